@@ -1,0 +1,1 @@
+"""Tells which events in a text cause which."""

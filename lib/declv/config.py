@@ -1,0 +1,297 @@
+"""Typed params. `params.yaml` explains each one; the defaults here are the `sample` preset."""
+
+import codecs
+import string
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from declv.errors import DeclvError, choices
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+        "".encode(name)
+    except LookupError:
+        raise ValueError("should be the name of a text encoding, such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+def _template(required: set[str], optional: frozenset[str] = frozenset()) -> AfterValidator:
+    def check(text: str) -> str:
+        parts = [part[1:] for part in string.Formatter().parse(text) if part[1] is not None]
+        fields = [name for name, _, _ in parts]
+        plain = not any(spec or conversion for _, spec, conversion in parts)
+        if not (plain and required <= set(fields) <= required | optional and len(set(fields)) == len(fields)):
+            names = ", ".join(f"{{{name}}}" for name in sorted(required | optional))
+            raise ValueError(f"should hold {names}, each once, and no other braces")
+        return text
+
+    return AfterValidator(check)
+
+
+Count = Annotated[int, Field(ge=1)]
+Natural = Annotated[int, Field(ge=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+Text = Annotated[str, Field(min_length=1)]
+FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class CorpusParams(Section):
+    name: FolderName = "sample"
+    format: Literal["jsonl", "esc", "ctb"] = "jsonl"
+    path: Text = "sample/corpus.jsonl"
+    encoding: Encoding = "utf-8"
+    event_types: Literal["standard", "all"] = "standard"
+    max_distance: Natural | None = None
+
+
+class SplitParams(Section):
+    protocol: Literal["documents", "topics"] = "documents"
+    count: Annotated[int, Field(ge=2)] = 5
+    dev_topics: list[int | str] = []
+    dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    seed: Seed = 0
+
+
+class KnowledgeParams(Section):
+    source: Literal["file", "excerpts"] = "file"
+    path: Text = "sample/knowledge.tsv"
+    encoding: Encoding = "utf-8"
+    relations: Annotated[list[Text], Field(min_length=1)] = ["Causes"]
+
+
+class PoolsParams(Section):
+    hops: Count = 5
+    size: Count = 150
+
+
+class SbertParams(Section):
+    model: Text = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class VerifyParams(Section):
+    sbert_threshold: Share = 0.75
+    wordnet_threshold: Share = 0.6
+    wordnet_neighbours: Natural = 10
+    wordnet_senses: Count = 1
+
+
+class RelationCues(Section):
+    Causes: Text = "What does this cause"
+    xEffect: Text = "What happens as a result of this"
+    xReason: Text = "What is the reason for this"
+    xIntent: Text = "What is the purpose of this"
+    xNeed: Text = "What is needed before this"
+
+
+class CometParams(Section):
+    model: Text = "google/flan-t5-small"
+    template: Annotated[str, _template({"head", "relation"})] = "Event: {head}. {relation}?"
+    cues: RelationCues = RelationCues()
+    context_words: Natural = 0
+    generations: Count = 3
+    max_tokens: Count = 8
+
+
+class RelationWeights(Section):
+    Causes: Weight = 1.0
+    xEffect: Weight = 1.0
+    xReason: Weight = 1.0
+    xIntent: Weight = 0.5
+    xNeed: Weight = 0.5
+
+    @model_validator(mode="after")
+    def _some_weight(self) -> Self:
+        if not any(self.model_dump().values()):
+            raise ValueError("at least one weight should be above 0")
+        return self
+
+
+class VerdictParams(Section):
+    word_vectors: Text = "wordllama"
+    sbert_share: Share = 0.5
+    weights: RelationWeights = RelationWeights()
+    structured_share: Share = 0.2
+    confirm: Share = 0.3
+    spurious: Share = 0.05
+    match: Share = 0.6
+    same_reason: Share = 0.95
+    unlike_effect: Share = 0.02
+
+
+class DistillParams(Section):
+    mpnet: Text = "sentence-transformers/all-mpnet-base-v2"
+    simcse: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    top_k: Annotated[int, Field(ge=2)] = 100
+    encode: Literal["events", "pairs"] = "events"
+    positive: Literal["causal", "same_label"] = "same_label"
+
+
+class RankParams(Section):
+    ranker: Literal["local", "llm"] = "local"
+
+
+class LlmRankParams(Section):
+    shortlist: Count = 4
+    per_concept_pair: bool = True
+    context_words: Count | None = 8
+
+
+class Prices(Section):
+    cached_input: Weight = 0.006
+    input: Weight = 0.3
+    output: Weight = 1.2
+
+
+class LlmParams(Section):
+    base_url: Annotated[str, Field(pattern=r"^https?://[^\s@?#]+$")] = "https://api.deepseek.com"
+    model: Text = "deepseek-flash"
+    key_variable: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] = "DEEPSEEK_API_KEY"
+    disable_thinking: bool = True
+    budget: Weight = 5.0
+    prices: Prices = Prices()
+    concurrency: Count = 16
+    deadline: Positive = 120.0
+    attempts: Count = 5
+    backoff: Weight = 1.0
+
+
+class ModelParams(Section):
+    scorer: Literal["shared", "prompt"] = "shared"
+    encoder: Text = "distilbert/distilroberta-base"
+    max_tokens: Annotated[int, Field(ge=16)] = 512
+    width: Count = 256
+    template: Annotated[str, _template({"first", "mask", "second"})] = "Between {first} and {second} there is {mask}."
+    label_words: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["causation", "coincidence"]
+
+
+class TrainParams(Section):
+    epochs: Count = 6
+    batch_size: Count = 2
+    encoder_lr: Weight = 5e-5
+    head_lr: Positive = 5e-4
+    warmup: Share = 0.1
+    decay: bool = True
+    weight_decay: Weight = 0.01
+    freeze_embeddings: bool = True
+    direction_weight: Weight = 0.5
+    tolerance: Share = 0.02
+
+
+class HardwareParams(Section):
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+class EnergyParams(Section):
+    hidden: Count = 256
+    interaction: bool = True
+    difference: bool = True
+    gate: bool = True
+
+
+class ContrastParams(Section):
+    weight: Weight = 0.5
+    temperature: Positive = 0.07
+
+
+class SgldParams(Section):
+    steps: Natural = 5
+    eta_start: Weight = 0.1
+    eta_end: Weight = 0.01
+    gamma: Positive = 2.0
+
+
+class EvaluateParams(Section):
+    resamples: Count = 1000
+
+
+class CccParams(Section):
+    max_views: Count = 64
+
+
+class Params(Section):
+    seed: Seed = 0
+    folds: Annotated[list[Natural], Field(min_length=1)] = [0]
+    corpus: CorpusParams = CorpusParams()
+    split: SplitParams = SplitParams()
+    knowledge: KnowledgeParams = KnowledgeParams()
+    pools: PoolsParams = PoolsParams()
+    sbert: SbertParams = SbertParams()
+    verify: VerifyParams = VerifyParams()
+    comet: CometParams = CometParams()
+    verdict: VerdictParams = VerdictParams()
+    distill: DistillParams = DistillParams()
+    rank: RankParams = RankParams()
+    llm_rank: LlmRankParams = LlmRankParams()
+    llm: LlmParams = LlmParams()
+    model: ModelParams = ModelParams()
+    train: TrainParams = TrainParams()
+    hardware: HardwareParams = HardwareParams()
+    energy: EnergyParams = EnergyParams()
+    contrast: ContrastParams = ContrastParams()
+    sgld: SgldParams = SgldParams()
+    evaluate: EvaluateParams = EvaluateParams()
+    ccc: CccParams = CccParams()
+
+    @model_validator(mode="after")
+    def _folds_exist(self) -> Self:
+        if max(self.folds) >= self.split.count or len(set(self.folds)) < len(self.folds):
+            raise ValueError(
+                f"folds is {self.folds}, but should hold different numbers from 0 to {self.split.count - 1}, "
+                f"since split.count is {self.split.count}"
+            )
+        return self
+
+
+def _explain(error: Any) -> str:
+    place = [str(part) for part in error["loc"]]
+    name = ".".join(place)
+    if error["type"] == "extra_forbidden":
+        section: Any = Params
+        for part in place[:-1]:
+            section = section.model_fields[part].annotation
+        return f"unknown param '{name}'. {choices(place[-1], section.model_fields)}"
+    cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    if error["type"] == "model_type":
+        cause = "should be a section of `name: value` lines"
+    if not name:
+        return f"{cause}."
+    # A key pasted into one of these by mistake must not reach a log.
+    if name in ("llm.key_variable", "llm.base_url"):
+        wanted = "the name of an environment variable" if "key" in name else "an http(s) address with no key in it"
+        return f"{name} should be {wanted}."
+    return f"{name} is {error['input']!r}, but {cause}."
+
+
+def parse_params(values: Any, source: str = "params") -> Params:
+    try:
+        return Params.model_validate(values)
+    except ValidationError as error:
+        raise DeclvError(f"{source}: {_explain(error.errors()[0])}") from None
+
+
+def read_yaml(path: Path) -> Any:
+    """Read as YAML 1.2, like DVC: in YAML 1.1, `1e-5` is a string."""
+    try:
+        return YAML(typ="safe", pure=True).load(path.read_bytes())
+    except OSError as error:
+        raise DeclvError(f"Can't read {path}: {error.strerror}. Run this in the project's folder.") from None
+    except YAMLError as error:
+        raise DeclvError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def load_params(path: Path) -> Params:
+    return parse_params(read_yaml(path), str(path))

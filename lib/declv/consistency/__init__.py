@@ -1,0 +1,1 @@
+"""Causal consistency (CCC) of a graph and its representations. Knows tensors, not events."""

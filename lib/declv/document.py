@@ -1,0 +1,85 @@
+"""The one data model: a text, its events, and the causal links between them."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from declv.errors import DeclvError, choices
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A mention of an event. Offsets count characters of the document's text, end exclusive."""
+
+    id: str
+    start: int
+    end: int
+    chain: str | None = None
+    """Events of one document with the same chain are coreferent. Builds training pools; never a model input."""
+
+
+@dataclass(frozen=True)
+class Link:
+    cause: str
+    effect: str
+    directed: bool = True
+    """False where the pair is causal but the corpus doesn't say which way."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """Events are kept in text order, whatever order they are given in."""
+
+    id: str
+    text: str
+    sentences: tuple[Span, ...]
+    events: tuple[Event, ...]
+    links: tuple[Link, ...] = ()
+    topic: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "events", tuple(sorted(self.events, key=lambda e: (e.start, e.end, e.id))))
+        self._check_events()
+        self._check_sentences()
+        self._check_links()
+
+    @cached_property
+    def sentence_of(self) -> list[int]:
+        """The number of each event's sentence."""
+        starts = [start for start, _ in self.sentences]
+        return [bisect_right(starts, event.start) - 1 for event in self.events]
+
+    def _check_events(self) -> None:
+        seen = set()
+        for event in self.events:
+            if event.id in seen:
+                raise DeclvError(f"two events have the id '{event.id}'. Give each its own.")
+            seen.add(event.id)
+            if not 0 <= event.start < event.end <= len(self.text):
+                raise DeclvError(
+                    f"event '{event.id}' spans {event.start} to {event.end}, but needs "
+                    f"0 <= start < end <= {len(self.text)}, the text's length. Offsets count characters, end exclusive."
+                )
+            if self.text[event.start : event.end].isspace():
+                raise DeclvError(f"event '{event.id}' covers only white space. Check its offsets.")
+
+    def _check_sentences(self) -> None:
+        bounds = [0, *(offset for span in self.sentences for offset in span), len(self.text)]
+        if any(left > right for left, right in pairwise(bounds)):
+            raise DeclvError("sentences must be [start, end] spans inside the text, in order, with no overlap.")
+        for event, sentence in zip(self.events, self.sentence_of, strict=True):
+            if sentence < 0 or event.end > self.sentences[sentence][1]:
+                raise DeclvError(f"event '{event.id}' is not inside one sentence. Check the sentence spans.")
+
+    def _check_links(self) -> None:
+        ids = dict.fromkeys(event.id for event in self.events)
+        for link in self.links:
+            for end in (link.cause, link.effect):
+                if end not in ids:
+                    hint = choices(end, ids) if ids else "It has no events."
+                    raise DeclvError(f"a link names the event '{end}', which the document doesn't have. {hint}")
+            if link.cause == link.effect:
+                raise DeclvError(f"a link joins the event '{link.cause}' to itself. Remove it.")

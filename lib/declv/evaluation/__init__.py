@@ -1,0 +1,1 @@
+"""Scores, intervals, baselines and the consistency of event graphs."""

@@ -1,0 +1,1 @@
+"""Outside knowledge about causes, and the verdicts drawn from it."""

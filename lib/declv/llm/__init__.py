@@ -1,0 +1,1 @@
+"""A cached, budgeted client for OpenAI-compatible chat servers."""

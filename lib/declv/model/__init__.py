@@ -1,0 +1,1 @@
+"""Pair scorers, the energy function, SGLD and training."""

@@ -1,0 +1,78 @@
+"""Where a project keeps its files. Only stages and commands use this; the rest of the library takes values."""
+
+import os
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from declv import tables
+from declv.cache import Cache
+from declv.config import Params, load_params
+from declv.document import Document, Event, Link
+from declv.pairs import Corpus
+
+
+def write_documents(path: Path, documents: list[Document]) -> None:
+    tables.DOCUMENTS.write(path, [{"position": number, **asdict(d)} for number, d in enumerate(documents)])
+
+
+def read_documents(path: Path) -> list[Document]:
+    return [
+        Document(
+            row["id"],
+            row["text"],
+            tuple((start, end) for start, end in row["sentences"]),
+            tuple(Event(**event) for event in row["events"]),
+            tuple(Link(**link) for link in row["links"]),
+            row["topic"],
+        )
+        for row in tables.DOCUMENTS.read_arrow(path).to_pylist()
+    ]
+
+
+@dataclass(frozen=True)
+class Project:
+    """The project in the current folder."""
+
+    params: Params
+
+    @classmethod
+    def open(cls) -> "Project":
+        return cls(load_params(Path("params.yaml")))
+
+    @property
+    def workspace(self) -> Path:
+        """The real workspace, also when DVC runs an experiment in a temporary copy."""
+        return Path(os.environ.get("DVC_ROOT", ".")).resolve()
+
+    @property
+    def mirror(self) -> Path | None:
+        folder = os.environ.get("DECLV_MIRROR")
+        return self.workspace / Path(folder).expanduser() if folder else None
+
+    def scratch(self, name: str) -> Path:
+        return self.workspace / ".cache" / name
+
+    def cache(self, name: str) -> Cache:
+        return Cache(self.scratch(f"{name}.sqlite"))
+
+    def data(self, name: str) -> Path:
+        return Path("data", self.params.corpus.name, name)
+
+    def fold_table(self, stage: str, fold: int) -> Path:
+        return self.data(stage) / f"fold-{fold}.parquet"
+
+    def model(self, fold: int) -> Path:
+        return Path("models", self.params.corpus.name, f"fold-{fold}")
+
+    def summary(self, stage: str) -> Path:
+        return Path("metrics", "stages", f"{stage}.json")
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return Corpus(
+            read_documents(self.data("corpus/documents.parquet")), tables.PAIRS.read(self.data("corpus/pairs.parquet"))
+        )
+
+    def documents_of(self, fold: int, role: str) -> list[str]:
+        return tables.FOLDS.read(self.data("corpus/folds.parquet"), fold=fold, role=role)["document"].tolist()
