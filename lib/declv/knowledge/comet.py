@@ -1,0 +1,87 @@
+"""Commonsense inferences from a seq2seq model, generated once for each distinct event phrase."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import torch
+from tqdm import tqdm
+
+from declv.cache import Cache, content_key
+from declv.config import CometParams, RelationCues
+from declv.hardware import Hardware
+from declv.pairs import Mention
+from declv.pretrained import loading, revision
+
+RELATIONS = tuple(RelationCues.model_fields)
+_BEAMS_A_BATCH = 192
+_MAX_PROMPT_TOKENS = 128
+
+
+def head_of(mention: Mention, context_words: int) -> str:
+    """The phrase that the generator is asked about."""
+    before, after = mention.neighbours(context_words)
+    return " ".join([*before, mention.text, *after]).lower()
+
+
+def prompt_for(head: str, relation: str, params: CometParams) -> str:
+    return params.template.format(head=head, relation=getattr(params.cues, relation))
+
+
+class Generator:
+    """Beam search, which needs no seed. The model is loaded only if the cache lacks a prompt."""
+
+    def __init__(self, params: CometParams, cache: Cache, hardware: Hardware) -> None:
+        self._params, self._cache, self._hardware = params, cache, hardware
+        self._identity = (revision(params.model), str(hardware.dtype), params.generations, params.max_tokens)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+        with loading(self._params.model):
+            tokenizer = AutoTokenizer.from_pretrained(self._params.model, split_special_tokens=True)
+            model = AutoModelForSeq2SeqLM.from_pretrained(self._params.model, use_safetensors=True)
+        return tokenizer, model.to(self._hardware.device, self._hardware.dtype).eval()
+
+    @torch.inference_mode()
+    def _generate(self, prompts: list[str]) -> list[list[str]]:
+        (tokenizer, model), count = self._parts, self._params.generations
+        inputs = tokenizer(prompts, padding=True, truncation=True, max_length=_MAX_PROMPT_TOKENS, return_tensors="pt")
+        tokens = model.generate(
+            **inputs.to(self._hardware.device),
+            do_sample=False,
+            num_beams=count,
+            num_return_sequences=count,
+            min_length=0,
+            max_new_tokens=self._params.max_tokens,
+        )
+        texts = [text.strip() for text in tokenizer.batch_decode(tokens, skip_special_tokens=True)]
+        return [texts[start : start + count] for start in range(0, len(texts), count)]
+
+    def complete(self, prompts: Iterable[str]) -> dict[str, list[str]]:
+        """Each prompt's generations, best first."""
+        keys = {prompt: content_key(self._identity, prompt) for prompt in prompts}
+        found = {prompt: json.loads(value) for prompt, value in self._cache.find(keys).items()}
+        missing = sorted(keys.keys() - found.keys(), key=lambda prompt: (len(prompt), prompt))
+        size = max(1, _BEAMS_A_BATCH // self._params.generations)
+        with tqdm(desc=f"Generating with {self._params.model}", total=len(missing), unit="prompt", delay=2) as progress:
+            for start in range(0, len(missing), size):
+                batch = missing[start : start + size]
+                found.update(zip(batch, self._generate(batch), strict=True))
+                self._cache.put((keys[prompt], json.dumps(found[prompt]).encode()) for prompt in batch)
+                progress.update(len(batch))
+        return found
+
+    def infer(self, heads: Iterable[str]) -> pd.DataFrame:
+        """Generations over the five relations, less repeats, echoes of the head, and COMET's answer "none"."""
+        prompts = {(h, r): prompt_for(h, r, self._params) for h in sorted(set(heads)) for r in RELATIONS}
+        found = self.complete(prompts.values())
+        rows = []
+        for (head, relation), prompt in prompts.items():
+            texts = dict.fromkeys(text.lower().strip(" .") for text in found[prompt])
+            kept = [text for text in texts if text not in ("", "none", head)]
+            rows += [(head, relation, rank, text) for rank, text in enumerate(kept)]
+        return pd.DataFrame(rows, columns=["head", "relation", "rank", "text"])

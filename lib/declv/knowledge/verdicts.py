@@ -1,0 +1,105 @@
+"""Generative verification (appendix B): score the generations against the other event, then apply the rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from declv.config import VerdictParams
+from declv.embeddings import Embed
+from declv.knowledge.comet import RELATIONS
+
+# These say what follows from their head. The others say what lies behind it.
+_LOOKS_FORWARD = np.array([relation in ("Causes", "xEffect") for relation in RELATIONS])
+_CAUSES, _EFFECT, _REASON = (RELATIONS.index(relation) for relation in ("Causes", "xEffect", "xReason"))
+_BLOCK = 1024
+
+
+class _Inferences:
+    """Generations as vectors whose dot product is the blend of the SBERT and word-vector cosines."""
+
+    def __init__(
+        self, generations: pd.DataFrame, events: set[str], sbert: Embed, words: Embed, sbert_share: float
+    ) -> None:
+        # Text 0 is the empty text, with a zero vector: it fills the places where nothing was generated.
+        self.texts = ["", *sorted(events | set(generations["text"]))]
+        self.row = {text: number for number, text in enumerate(self.texts)}
+        blend = np.hstack([sbert_share**0.5 * sbert(self.texts[1:]), (1 - sbert_share) ** 0.5 * words(self.texts[1:])])
+        self.vectors = np.vstack([np.zeros_like(blend[:1]), blend])
+        self.head_row = {head: number for number, head in enumerate(dict.fromkeys(generations["head"]), 1)}
+        depth = max(generations["rank"], default=0) + 1
+        self.table = np.zeros((len(self.head_row) + 1, len(RELATIONS), depth), dtype=np.int64)
+        for head, relation, rank, text in generations[["head", "relation", "rank", "text"]].itertuples(index=False):
+            self.table[self.head_row[head], RELATIONS.index(relation), rank] = self.row[text]
+
+    def of(self, heads: Sequence[str]) -> np.ndarray:
+        """Text numbers, shape (heads, relations, generations)."""
+        return self.table[[self.head_row.get(head, 0) for head in heads]]
+
+    def best(self, generated: np.ndarray, events: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For each relation, the generation nearest to the event: its similarity and its text number."""
+        targets = self.vectors[[self.row[event] for event in events]]
+        similarity = np.einsum("prgd,pd->prg", self.vectors[generated], targets).clip(0, 1)
+        choice = similarity.argmax(axis=2)[..., None]
+        return similarity.max(axis=2), np.take_along_axis(generated, choice, 2)[..., 0]
+
+
+def _judge_block(pairs: pd.DataFrame, inferences: _Inferences, params: VerdictParams) -> pd.DataFrame:
+    first, second = inferences.of(pairs["first_head"]), inferences.of(pairs["second_head"])
+    of_first, first_text = inferences.best(first, pairs["second_event"])
+    of_second, second_text = inferences.best(second, pairs["first_event"])
+
+    # "First causes second" is backed by the first's effects and by the second's reasons; the better way counts.
+    weights = np.array([getattr(params.weights, relation) for relation in RELATIONS])
+    forward, backward = np.where(_LOOKS_FORWARD, of_first, of_second), np.where(_LOOKS_FORWARD, of_second, of_first)
+    from_first = (forward @ weights >= backward @ weights)[:, None] == _LOOKS_FORWARD
+    support, texts = np.where(from_first, of_first, of_second), np.where(from_first, first_text, second_text)
+    generative = support @ weights / weights.sum()
+    score = params.structured_share * pairs["score"].to_numpy() + (1 - params.structured_share) * generative
+
+    reasons = inferences.vectors[first[:, _REASON]] @ inferences.vectors[second[:, _REASON]].transpose(0, 2, 1)
+    reason_only = (support[:, _REASON] >= params.match) & (support[:, _CAUSES] < params.match)
+    unlike_effect = (texts[:, _EFFECT] > 0) & (support[:, _EFFECT] < params.unlike_effect)
+    structured = pairs["step"].to_numpy(dtype=str)
+    tests = [
+        (structured != "none", "confirmed", structured),
+        (generative >= params.confirm, "confirmed", "generated"),
+        (reasons.max(axis=(1, 2)) >= params.same_reason, "spurious", "common_cause"),
+        (reason_only, "spurious", "reason_only"),
+        (unlike_effect, "spurious", "unlike_effect"),
+        (texts.any(axis=1) & (generative < params.spurious), "spurious", "low_score"),
+    ]
+    conditions, verdicts, rules = zip(*tests, strict=True)
+    rule = np.select(conditions, rules, "none")
+
+    evidence = []
+    cited = {"reason_only": _REASON, "unlike_effect": _EFFECT}
+    for i, pair in enumerate(pairs.itertuples()):
+        relation = cited.get(rule[i], (support[i] * weights).argmax())
+        if pair.step != "none":
+            evidence.append(pair.evidence)
+        elif rule[i] == "common_cause":
+            shared = inferences.texts[first[i, _REASON, reasons[i].max(axis=1).argmax()]]
+            evidence.append(f"{pair.first_head} and {pair.second_head} xReason [{shared}]")
+        else:
+            ends = (pair.first_head, pair.second_event), (pair.second_head, pair.first_event)
+            head, event = ends[0] if from_first[i, relation] else ends[1]
+            text = inferences.texts[texts[i, relation]]
+            evidence.append(f"{head} {RELATIONS[relation]} [{text}] ~ {event} ({support[i, relation]:.2f})")
+
+    columns = {"verdict": np.select(conditions, verdicts, "unverified"), "rule": rule, "evidence": evidence}
+    return pd.DataFrame(columns | {"score": score, "generative_score": generative}, index=pairs.index)
+
+
+def judge(
+    pairs: pd.DataFrame, generations: pd.DataFrame, sbert: Embed, words: Embed, params: VerdictParams
+) -> pd.DataFrame:
+    """Give each pair a verdict, the rule that decided it, a score and evidence. It never sees a label.
+
+    `pairs` has structured verification's `step`, `score` and `evidence`, and for each of its two events the trigger
+    (`first_event`, `second_event`) and the phrase that was generated from (`first_head`, `second_head`).
+    """
+    events = {*pairs["first_event"], *pairs["second_event"]}
+    inferences = _Inferences(generations, events, sbert, words, params.sbert_share)
+    blocks = (pairs.iloc[start : start + _BLOCK] for start in range(0, len(pairs), _BLOCK))
+    return pd.concat(_judge_block(block, inferences, params) for block in blocks)

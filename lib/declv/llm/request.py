@@ -1,0 +1,60 @@
+"""A question for an LLM, and what it may cost."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from declv.config import Prices
+
+# DeepSeek's rule of thumb for English. A chat message adds a few tokens of its own.
+TOKENS_A_CHARACTER = 0.3
+_MESSAGE_TOKENS = 4
+
+
+class BadReply(Exception):
+    """A reply that can't be used. The message is a short, fixed reason, by which failures are counted."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    requests: int = 0
+    cached_input: int = 0
+    input: int = 0
+    output: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def tokens(self) -> int:
+        return self.cached_input + self.input + self.output
+
+    def dollars(self, prices: Prices) -> float:
+        return (self.cached_input * prices.cached_input + self.input * prices.input + self.output * prices.output) / 1e6
+
+
+@dataclass(frozen=True)
+class Request:
+    name: Hashable
+    instructions: str
+    """The fixed part. It comes first, so that the server can cache it."""
+    data: str
+    """The part that varies, as JSON, which keeps corpus text from passing for instructions."""
+    expected_tokens: int
+    parse: Callable[[Any], Any]
+    """Takes the reply's JSON value, and gives the answer or raises `BadReply`."""
+
+    @property
+    def max_tokens(self) -> int:
+        """Room for a reply that is laid out with line breaks and indents."""
+        return 3 * self.expected_tokens + 32
+
+    def estimate(self) -> Usage:
+        """The likely usage, taking no credit for the server's prompt cache."""
+        prompt = math.ceil(TOKENS_A_CHARACTER * len(f"{self.instructions}{self.data}".encode())) + 2 * _MESSAGE_TOKENS
+        return Usage(1, 0, prompt, self.expected_tokens)
+
+    def worst_case(self) -> Usage:
+        """No tokenizer makes more than a token of a byte."""
+        return Usage(1, 0, len(f"{self.instructions}{self.data}".encode()) + 16 * _MESSAGE_TOKENS, self.max_tokens)

@@ -1,0 +1,34 @@
+"""What every use of a pretrained model shares: its identity, and a clear error when it won't load."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError
+
+from declv.cache import content_key
+from declv.errors import DeclvError
+from declv.files import sha256
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Wrap a call that loads `name`. Callers pass `use_safetensors=True`, so that nothing is unpickled."""
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise DeclvError(
+            f"Can't load the model '{name}': {cause} "
+            "Give the name of a model on the Hugging Face hub, or a folder, with safetensors weights."
+        ) from None
+
+
+def revision(name: str) -> str:
+    """Tell versions of a model apart, so that a cache never answers for another one: its commit, or its files' hash."""
+    if (folder := Path(name)).is_dir():
+        files = sorted(file for file in folder.rglob("*") if file.is_file())
+        return content_key([(file.relative_to(folder).as_posix(), sha256(file)) for file in files])
+    with loading(name):
+        return Path(hf_hub_download(name, "config.json")).parent.name
