@@ -105,6 +105,14 @@ class CometParams(Section):
     max_tokens: Count = 8
 
 
+class GeneratorParams(Section):
+    tune: bool = False
+    examples: Count = 60_000
+    batch_size: Count = 32
+    lr: Positive = 5e-4
+    seed: Seed = 0
+
+
 class RelationWeights(Section):
     Causes: Weight = 1.0
     xEffect: Weight = 1.0
@@ -231,6 +239,7 @@ class Params(Section):
     pools: PoolsParams = PoolsParams()
     sbert: SbertParams = SbertParams()
     verify: VerifyParams = VerifyParams()
+    generator: GeneratorParams = GeneratorParams()
     comet: CometParams = CometParams()
     verdict: VerdictParams = VerdictParams()
     distill: DistillParams = DistillParams()

@@ -18,7 +18,7 @@ MAX_LINE = 10_000_000
 
 
 def numbered_lines(path: Path, encoding: str, setting: str) -> Iterator[tuple[int, str]]:
-    """Stream the lines that aren't blank, from a plain or `.gz` file. `setting` is the param that names the encoding."""
+    """Stream the lines that aren't blank, from a plain or `.gz` file. The param `setting` names the encoding."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=encoding) as file:

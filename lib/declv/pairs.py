@@ -99,7 +99,7 @@ def _labels(pairs: DocumentPairs) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Documents and their pairs. Tables refer to a pair by its row in `pairs`, to an event by its place in `mentions`."""
+    """Documents and their pairs. Tables name a pair by its row in `pairs`, an event by its place in `mentions`."""
 
     documents: Sequence[Document]
     pairs: pd.DataFrame

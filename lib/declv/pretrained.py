@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
@@ -23,6 +24,15 @@ def loading(name: str) -> Iterator[None]:
             f"Can't load the model '{name}': {cause} "
             "Give the name of a model on the Hugging Face hub, or a folder, with safetensors weights."
         ) from None
+
+
+def load_weights(kind: Any, name: str) -> Any:
+    """Load with one of transformers' `Auto` classes, in float32. Weights that `name` lacks would be left random."""
+    with loading(name):
+        model, report = kind.from_pretrained(name, use_safetensors=True, dtype="float32", output_loading_info=True)
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise DeclvError(f"The model '{name}' is no whole {type(model).__name__}: it lacks {missing[0]}. Use another.")
+    return model
 
 
 def revision(name: str) -> str:

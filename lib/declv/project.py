@@ -4,11 +4,15 @@ import os
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from declv import tables
-from declv.cache import Cache
-from declv.config import Params, load_params
+from declv.cache import Cache, content_key
+from declv.config import Params, Section, load_params
 from declv.document import Document, Event, Link
+from declv.downloads import Downloader
+from declv.files import sha256
 from declv.pairs import Corpus
 
 
@@ -30,6 +34,15 @@ def read_documents(path: Path) -> list[Document]:
     ]
 
 
+def _content(value: Any) -> Any:
+    if isinstance(value, ModuleType):
+        file = Path(str(value.__file__))
+        return [sha256(part) for part in (sorted(file.parent.glob("*.py")) if file.stem == "__init__" else [file])]
+    if isinstance(value, Path):
+        return sha256(value)
+    return value.model_dump() if isinstance(value, Section) else value
+
+
 @dataclass(frozen=True)
 class Project:
     """The project in the current folder."""
@@ -46,12 +59,16 @@ class Project:
         return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
     @property
-    def mirror(self) -> Path | None:
-        folder = os.environ.get("DECLV_MIRROR")
-        return self.workspace / Path(folder).expanduser() if folder else None
+    def downloader(self) -> Downloader:
+        mirror = os.environ.get("DECLV_MIRROR")
+        return Downloader(self.scratch("downloads"), self.workspace / Path(mirror).expanduser() if mirror else None)
 
     def scratch(self, name: str) -> Path:
         return self.workspace / ".cache" / name
+
+    def keyed(self, kind: str, inputs: list[Any]) -> Path:
+        """A scratch path named after the content of `inputs`: values, params sections, files and modules."""
+        return self.scratch(kind) / content_key(list(map(_content, inputs)))[:32]
 
     def cache(self, name: str) -> Cache:
         return Cache(self.scratch(f"{name}.sqlite"))
@@ -64,6 +81,9 @@ class Project:
 
     def model(self, fold: int) -> Path:
         return Path("models", self.params.corpus.name, f"fold-{fold}")
+
+    def helper(self, name: str) -> Path:
+        return Path("models", self.params.corpus.name, name)
 
     def summary(self, stage: str) -> Path:
         return Path("metrics", "stages", f"{stage}.json")

@@ -1,33 +1,55 @@
 """Commonsense inferences from a seq2seq model, generated once for each distinct event phrase."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 import torch
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from tqdm import tqdm
 
 from declv.cache import Cache, content_key
 from declv.config import CometParams, RelationCues
 from declv.hardware import Hardware
 from declv.pairs import Mention
-from declv.pretrained import loading, revision
+from declv.pretrained import load_weights, loading, revision
 
 RELATIONS = tuple(RelationCues.model_fields)
 _BEAMS_A_BATCH = 192
 _MAX_PROMPT_TOKENS = 128
+_WORD = re.compile(r"[^\W\d_]{2,}")
 
 
 def head_of(mention: Mention, context_words: int) -> str:
-    """The phrase that the generator is asked about."""
-    before, after = mention.neighbours(context_words)
-    return " ".join([*before, mention.text, *after]).lower()
+    """What the generator is asked about: the trigger between its nearest content words, `police shot teenager`."""
+
+    def content(words: list[str]) -> list[str]:
+        return [word for word in _WORD.findall(" ".join(words).lower()) if word not in ENGLISH_STOP_WORDS]
+
+    before, after = map(content, mention.neighbours(4 * context_words))
+    # Without brackets, a text can't pass for one of a model's special tokens.
+    trigger = " ".join(re.sub(r"[<>\[\]]", " ", mention.text.lower()).split())
+    return " ".join([*before[max(0, len(before) - context_words) :], trigger, *after[:context_words]])
 
 
 def prompt_for(head: str, relation: str, params: CometParams) -> str:
     return params.template.format(head=head, relation=getattr(params.cues, relation))
+
+
+def plain_generation(text: str) -> str:
+    return " ".join(text.lower().split()).strip(" .")
+
+
+def load_seq2seq(name: str) -> tuple[Any, Any]:
+    """A tokenizer and its model."""
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    model = load_weights(AutoModelForSeq2SeqLM, name)
+    with loading(name):
+        return AutoTokenizer.from_pretrained(name), model
 
 
 class Generator:
@@ -39,11 +61,7 @@ class Generator:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-        with loading(self._params.model):
-            tokenizer = AutoTokenizer.from_pretrained(self._params.model, split_special_tokens=True)
-            model = AutoModelForSeq2SeqLM.from_pretrained(self._params.model, use_safetensors=True)
+        tokenizer, model = load_seq2seq(self._params.model)
         return tokenizer, model.to(self._hardware.device, self._hardware.dtype).eval()
 
     @torch.inference_mode()
@@ -81,7 +99,7 @@ class Generator:
         found = self.complete(prompts.values())
         rows = []
         for (head, relation), prompt in prompts.items():
-            texts = dict.fromkeys(text.lower().strip(" .") for text in found[prompt])
+            texts = dict.fromkeys(map(plain_generation, found[prompt]))
             kept = [text for text in texts if text not in ("", "none", head)]
             rows += [(head, relation, rank, text) for rank, text in enumerate(kept)]
         return pd.DataFrame(rows, columns=["head", "relation", "rank", "text"])

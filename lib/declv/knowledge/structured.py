@@ -37,10 +37,14 @@ def _match_terms(
     for start in tqdm(range(0, len(phrases), _BLOCK), "Matching events to ConceptNet", unit="block", delay=2):
         block = phrase_vectors[start : start + _BLOCK] @ term_vectors.T
         for phrase, cosines in zip(phrases[start : start + _BLOCK], block, strict=True):
-            found = [_Match(2, 1 - float(cosines[i]), terms[i]) for i in np.flatnonzero(cosines >= params.sbert_threshold)]
+            found = [
+                _Match(2, 1 - float(cosines[i]), terms[i]) for i in np.flatnonzero(cosines >= params.sbert_threshold)
+            ]
             # Wu-Palmer alone would match "earthquake" to "election", so it judges only SBERT's nearest terms.
             for i in np.argpartition(-cosines, nearest - 1)[:nearest]:
-                if (closeness := wordnet.closeness(phrase, terms[i], params.wordnet_senses)) >= params.wordnet_threshold:
+                if (
+                    closeness := wordnet.closeness(phrase, terms[i], params.wordnet_senses)
+                ) >= params.wordnet_threshold:
                     found.append(_Match(1, 1 - closeness, terms[i]))
             found += [_Match(0, 0.0, term) for term in by_base.get(wordnet.base_form(phrase), ())]
             matches[phrase] = {match.term: match for match in sorted(found, reverse=True)}

@@ -68,7 +68,9 @@ def _table(path: Path, lines: Iterable[tuple[int, str]], header: list[str], sepa
         if not any(cells) or [cell.lower() for cell in cells] == header:
             continue
         if any(cells[len(header) :]):
-            raise DeclvError(f"{path}, line {number}: more fields than the header has. Quote a field with {separator!r}.")
+            raise DeclvError(
+                f"{path}, line {number}: more fields than the header has. Quote a field with {separator!r}."
+            )
         relation, head, tail = row.get("relation", ""), plain_term(row.get("head", "")), plain_term(row.get("tail", ""))
         if not (relation_key(relation) and head and tail):
             raise DeclvError(f"{path}, line {number}: a relation, a head and a tail are needed. Fill in or remove it.")

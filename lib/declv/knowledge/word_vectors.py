@@ -24,15 +24,17 @@ def _word2vec(path: Path) -> Embed:
     from gensim.models import KeyedVectors
 
     if not path.is_file():
-        raise DeclvError(f"verdict.word_vectors is '{path}', which is not a file. Give a word2vec file, or 'wordllama'.")
+        raise DeclvError(
+            f"verdict.word_vectors is '{path}', which is not a file. Give a word2vec file, or 'wordllama'."
+        )
     binary = ".bin" in [suffix.lower() for suffix in path.suffixes]
     try:
         # Never `KeyedVectors.load`: gensim's own format is a pickle.
         words = KeyedVectors.load_word2vec_format(str(path), binary=binary, encoding="utf-8-sig")
     except (ValueError, EOFError, OSError) as error:
         raise DeclvError(
-            f"{path} is not in word2vec's {'binary' if binary else 'text'} format ({str(error)[:80]}). Write it in UTF-8 "
-            "with gensim's save_word2vec_format, and put .bin in the name of a binary file only."
+            f"{path} is not in word2vec's {'binary' if binary else 'text'} format ({str(error)[:80]}). "
+            "Write it in UTF-8 with gensim's save_word2vec_format, and put .bin in the name of a binary file only."
         ) from None
 
     def mean(text: str) -> np.ndarray:

@@ -130,7 +130,8 @@ class LlmClient:
                 try:
                     reply = await resolve(request)
                 except DeclvError as stop:
-                    return stops.append(stop)
+                    stops.append(stop)
+                    break
                 if isinstance(reply, str):
                     answers.failures[request.name] = reply
                 else:

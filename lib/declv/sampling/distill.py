@@ -66,7 +66,12 @@ def distill(
             columns = _best(sign * fine, allowed, params.top_k // 2)
             row, rank = np.nonzero(np.take_along_axis(allowed, columns, 1))
             kept = row, columns[row, rank]
-            found = {"query": queries[row], "positive": positive, "rank": rank.astype(np.int32), "candidate": near[kept]}
+            found = {
+                "query": queries[row],
+                "positive": positive,
+                "rank": rank.astype(np.int32),
+                "candidate": near[kept],
+            }
             similarity = {"mpnet": coarse[kept].astype(np.float16), "simcse": fine[kept].astype(np.float16)}
             frames.append(pd.DataFrame(found | similarity))
     return pd.concat(frames, ignore_index=True)

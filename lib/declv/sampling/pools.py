@@ -91,5 +91,7 @@ def build_pools(graph: nx.Graph, params: PoolsParams, seed: int) -> pd.DataFrame
     for mention in tqdm([node for node in graph if node[0] == "mention"], "Pools", unit="event", delay=2):
         rng = random.Random(f"{seed} {mention[1]}")
         for causal in (True, False):
-            rows += [(mention[1], pair, causal, origin) for pair, origin in collector.pool(mention, causal, rng).items()]
+            rows += [
+                (mention[1], pair, causal, origin) for pair, origin in collector.pool(mention, causal, rng).items()
+            ]
     return pd.DataFrame(rows, columns=["mention", "pair", "causal", "origin"])

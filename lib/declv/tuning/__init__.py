@@ -1,0 +1,1 @@
+"""Trains the helper models that stand in for the published COMET and SimCSE."""
