@@ -139,9 +139,17 @@ class VerdictParams(Section):
     unlike_effect: Share = 0.02
 
 
+class SimcseParams(Section):
+    model: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    first_token: bool = False
+    tune: bool = False
+    epochs: Count = 1
+    batch_size: Annotated[int, Field(ge=2)] = 64
+    lr: Positive = 3e-5
+
+
 class DistillParams(Section):
     mpnet: Text = "sentence-transformers/all-mpnet-base-v2"
-    simcse: Text = "sentence-transformers/all-MiniLM-L6-v2"
     top_k: Annotated[int, Field(ge=2)] = 100
     encode: Literal["events", "pairs"] = "events"
     positive: Literal["causal", "same_label"] = "same_label"
@@ -230,6 +238,10 @@ class CccParams(Section):
     max_views: Count = 64
 
 
+class ZeroShotParams(Section):
+    scopes: list[Literal["same_sentence", "cross_sentence"]] = []
+
+
 class Params(Section):
     seed: Seed = 0
     folds: Annotated[list[Natural], Field(min_length=1)] = [0]
@@ -242,6 +254,7 @@ class Params(Section):
     generator: GeneratorParams = GeneratorParams()
     comet: CometParams = CometParams()
     verdict: VerdictParams = VerdictParams()
+    simcse: SimcseParams = SimcseParams()
     distill: DistillParams = DistillParams()
     rank: RankParams = RankParams()
     llm_rank: LlmRankParams = LlmRankParams()
@@ -254,6 +267,7 @@ class Params(Section):
     sgld: SgldParams = SgldParams()
     evaluate: EvaluateParams = EvaluateParams()
     ccc: CccParams = CccParams()
+    zero_shot: ZeroShotParams = ZeroShotParams()
 
     @model_validator(mode="after")
     def _folds_exist(self) -> Self:

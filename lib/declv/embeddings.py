@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from tqdm import tqdm
@@ -20,20 +21,29 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
+def load_sentence_model(name: str, first_token: bool = False) -> Any:
+    """With `first_token`, a text's vector is that token's, whatever pooling the model declares."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Pooling
+
+    # `use_safetensors` covers the transformer alone: a later module would fall back on a pickle.
+    with loading(name), patch("torch.load", side_effect=ValueError("a part of it is a pickle.")):
+        model = SentenceTransformer(name, device="cpu", model_kwargs={"use_safetensors": True, "dtype": "float32"})
+    if first_token:
+        return SentenceTransformer(modules=[model[0], Pooling(model[0].get_embedding_dimension(), "cls")], device="cpu")
+    return model
+
+
 class SentenceEncoder:
     """An `Embed`. The model is loaded only if the cache lacks a text."""
 
-    def __init__(self, name: str, cache: Cache, hardware: Hardware) -> None:
-        self._name, self._cache, self._hardware = name, cache, hardware
-        self._identity = (revision(name), str(hardware.dtype))
+    def __init__(self, name: str, cache: Cache, hardware: Hardware, first_token: bool = False) -> None:
+        self._name, self._cache, self._hardware, self._first_token = name, cache, hardware, first_token
+        self._identity = (revision(name), str(hardware.dtype), first_token)
 
     @cached_property
     def _model(self) -> Any:
-        from sentence_transformers import SentenceTransformer
-
-        with loading(self._name):
-            model = SentenceTransformer(self._name, device="cpu", model_kwargs={"use_safetensors": True})
-        return model.to(self._hardware.device, self._hardware.dtype)
+        return load_sentence_model(self._name, self._first_token).to(self._hardware.device, self._hardware.dtype)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         keys = {text: content_key(self._identity, text) for text in texts}

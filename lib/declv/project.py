@@ -7,6 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import pandas as pd
+
 from declv import tables
 from declv.cache import Cache, content_key
 from declv.config import Params, Section, load_params
@@ -32,6 +34,10 @@ def read_documents(path: Path) -> list[Document]:
         )
         for row in tables.DOCUMENTS.read_arrow(path).to_pylist()
     ]
+
+
+def fold_file(fold: int) -> str:
+    return f"fold-{fold}.parquet"
 
 
 def _content(value: Any) -> Any:
@@ -77,13 +83,13 @@ class Project:
         return Path("data", self.params.corpus.name, name)
 
     def fold_table(self, stage: str, fold: int) -> Path:
-        return self.data(stage) / f"fold-{fold}.parquet"
+        return self.data(stage) / fold_file(fold)
 
     def model(self, fold: int) -> Path:
         return Path("models", self.params.corpus.name, f"fold-{fold}")
 
     def helper(self, name: str) -> Path:
-        return Path("models", self.params.corpus.name, name)
+        return Path("models", f"{self.params.corpus.name}-helpers", name)
 
     def summary(self, stage: str) -> Path:
         return Path("metrics", "stages", f"{stage}.json")
@@ -94,5 +100,8 @@ class Project:
             read_documents(self.data("corpus/documents.parquet")), tables.PAIRS.read(self.data("corpus/pairs.parquet"))
         )
 
-    def documents_of(self, fold: int, role: str) -> list[str]:
-        return tables.FOLDS.read(self.data("corpus/folds.parquet"), fold=fold, role=role)["document"].tolist()
+    def pairs_of(self, fold: int, role: str) -> pd.DataFrame:
+        """The rows of `corpus.pairs` that are a fold's `train`, `dev` or `test` part."""
+        return self.corpus.pairs_in(
+            tables.FOLDS.read(self.data("corpus/folds.parquet"), fold=fold, role=role)["document"]
+        )

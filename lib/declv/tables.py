@@ -14,6 +14,7 @@ from declv.files import atomic_file
 CRITERIA = ("logic", "scene", "syntax", "events")
 
 _text, _int, _small, _real, _flag = pa.string(), pa.int32(), pa.int8(), pa.float32(), pa.bool_()
+_measure = pa.struct({"inconsistency": _real, "auroc": _real})
 
 
 @dataclass(frozen=True)
@@ -91,18 +92,24 @@ RANKINGS = _table(
     "rankings", 1, "query positive rank",
     query=_int, positive=_flag, rank=_int, candidate=_int, **dict.fromkeys(CRITERIA, _small),
 )
+UNANSWERED = _table("unanswered", 1, "query", query=_int, reason=_text)
 TRIPLETS = _table("triplets", 1, "query", query=_int, positive=_int, negative=_int)
 HISTORY = _table(
     "history", 1, "epoch",
-    epoch=_int, link_loss=_real, direction_loss=_real, contrast_loss=_real, dev_precision=_real, dev_f1=_real,
+    epoch=_int, link_loss=_real, direction_loss=_real, contrast_loss=_real,
+    dev_average_precision=_real, dev_f1=_real,
 )
 PREDICTIONS = _table(
     "predictions", 1, "pair",
     pair=_int, document=_text, first=_text, second=_text, fold=_int, score=_real, causal=_flag, forward=_real,
 )
+ZERO_SHOT = _table(
+    "zero_shot", 1, "pair",
+    pair=_int, document=_text, first=_text, second=_text, answer=_text, failure=_text,
+)
 CONSISTENCY = _table(
     "consistency", 1, "document",
-    document=_text, fold=_int, events=_int, links=_int, dropped=_int, inconsistency=_real, shuffled_graph=_real,
-    empty_graph=_real, gold_graph=_real, untrained_encoder=_real,
+    document=_text, fold=_int, events=_int, links=_int, dropped=_int,
+    model=_measure, shuffled_graph=_measure, empty_graph=_measure, gold_graph=_measure, untrained_encoder=_measure,
 )
 # fmt: on

@@ -5,9 +5,8 @@ import json
 import os
 import random
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +15,7 @@ from tqdm import tqdm
 
 from declv.config import LlmParams
 from declv.errors import DeclvError
+from declv.llm.answers import Answers
 from declv.llm.budget import Budget
 from declv.llm.replies import Reply, ReplyStore
 from declv.llm.request import BadReply, Request, Usage
@@ -35,19 +35,6 @@ class _HttpFailure(BadReply):
         super().__init__(f"HTTP {status}")
         self.retry = status in (408, 409, 429) or status >= 500
         self.wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0.0
-
-
-@dataclass
-class Answers:
-    values: dict[Hashable, Any] = field(default_factory=dict)
-    failures: dict[Hashable, str] = field(default_factory=dict)
-    """Why each request without a valid reply last failed. Those get no answer."""
-    models: set[str] = field(default_factory=set)
-    usage: Usage = field(default_factory=Usage)
-    """Of the replies behind `values`, whichever run paid for them."""
-
-    def reasons(self) -> dict[str, int]:
-        return dict(sorted(Counter(self.failures.values()).items()))
 
 
 def _api_key(params: LlmParams) -> str:
@@ -106,7 +93,19 @@ class LlmClient:
         answers = Answers()
         with tqdm(requests, f"Asking {self._params.model}", total, unit="request", delay=2) as progress:
             asyncio.run(self._ask_all(iter(progress), answers))
+        if answers.failures and not answers.values:
+            raise _unusable(self._params, "any request", ", ".join(answers.reasons()))
         return answers
+
+    def report(self, answers: Answers, consequence: str) -> None:
+        """Tell the user what this run spent, and which requests stay unanswered."""
+        print(f"Sent {self.budget.used.requests:,} requests for ${self.budget.spent:.4f}.", file=sys.stderr)
+        if answers.failures:
+            reasons = ", ".join(f"{reason}: {count:,}" for reason, count in answers.reasons().items())
+            print(
+                f"warning: no valid reply to {len(answers.failures):,} requests ({reasons}). {consequence}",
+                file=sys.stderr,
+            )
 
     async def _ask_all(self, requests: Iterator[Request], answers: Answers) -> None:
         in_flight: dict[str, asyncio.Task[Reply | str]] = {}
@@ -137,7 +136,7 @@ class LlmClient:
                 else:
                     answers.values[request.name] = request.parse(reply.value)
                     answers.models.add(reply.model)
-                    answers.usage += reply.usage
+                    answers.paid[self._store.key(request)] = reply.usage
 
         try:
             await asyncio.gather(*(work() for _ in range(self._params.concurrency)))
@@ -148,10 +147,13 @@ class LlmClient:
             raise stops[0]
 
     def _connect(self) -> openai.AsyncOpenAI:
-        # The package would otherwise pass on the user's OpenAI organisation and project from the environment.
-        headers: Any = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        # The package would otherwise pass on what the environment holds for OpenAI's own servers.
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name.lower() != "authorization"]
+        key = _api_key(self._params)
+        headers: Any = {**dict.fromkeys(filter(None, names), openai.omit), "Authorization": f"Bearer {key}"}
         return openai.AsyncOpenAI(
-            api_key=_api_key(self._params),
+            api_key=key,
             base_url=self._params.base_url,
             max_retries=0,
             timeout=None,
@@ -176,7 +178,7 @@ class LlmClient:
         self._given_up[self._store.key(request)] = reason
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-            raise unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", reason)
+            raise _unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", reason)
         return reason
 
     async def _send(self, connection: openai.AsyncOpenAI, request: Request, attempt: int) -> Reply:
@@ -218,7 +220,7 @@ class LlmClient:
             self.budget.settle(worst, used)
 
 
-def unusable(params: LlmParams, what: str, reason: str) -> DeclvError:
+def _unusable(params: LlmParams, what: str, reason: str) -> DeclvError:
     return DeclvError(
         f"No valid reply from {params.base_url} to {what} ({reason}). Check llm.base_url and llm.model; "
         "a server other than DeepSeek may need llm.disable_thinking=false. Earlier replies are kept."

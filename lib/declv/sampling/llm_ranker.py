@@ -73,6 +73,10 @@ class RankingJob:
             data = json.dumps({"query": text(query), "candidates": numbered}, ensure_ascii=False, separators=(",", ":"))
             yield Request(int(query), INSTRUCTIONS, data, 12 * len(rows) + 2, partial(parse_marks, count=len(rows)))
 
+    def failures(self, reasons: Mapping[Any, str]) -> pd.DataFrame:
+        """The queries whose request got no valid reply, and why."""
+        return self.queries.assign(reason=self.queries["asked"].map(reasons).astype("str")).dropna()
+
     def rankings(self, answers: Mapping[Any, list[list[int]]]) -> pd.DataFrame:
         """A query without an answer gets no rows."""
         marks = np.zeros((len(self._shortlists), len(CRITERIA)), dtype=np.int8)

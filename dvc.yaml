@@ -1,0 +1,223 @@
+# Each stage lists the data and the code that it reads; tests/test_dvc_yaml.py checks the code.
+# Outputs have `persist`, or DVC would delete them before a stage that may then fail. A stage replaces them whole.
+stages:
+  corpus:
+    cmd: python -m stages.corpus
+    deps: [
+      "${corpus.path}",
+      stages/corpus.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/corpora/cat.py,
+      lib/declv/corpora/counts.py, lib/declv/corpora/ctb.py, lib/declv/corpora/ctb.tsv, lib/declv/corpora/esc.py,
+      lib/declv/corpora/esc.tsv, lib/declv/corpora/jsonl.py, lib/declv/corpora/sentences.py,
+      lib/declv/corpora/splits.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
+      lib/declv/files.py, lib/declv/pairs.py, lib/declv/project.py, lib/declv/tables.py,
+    ]
+    params: [corpus, split, folds]
+    outs:
+      - data/${corpus.name}/corpus: {persist: true}
+      - metrics/stages/corpus.json: {persist: true, cache: false}
+
+  knowledge:
+    cmd: python -m stages.knowledge
+    deps: [
+      "${knowledge.path}",
+      stages/knowledge.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/knowledge/conceptnet.py,
+      lib/declv/knowledge/excerpts.tsv, lib/declv/knowledge/triples.py, lib/declv/knowledge/wordnet_setup.py,
+      lib/declv/pairs.py, lib/declv/project.py, lib/declv/tables.py,
+    ]
+    params: [knowledge]
+    outs:
+      - data/${corpus.name}/knowledge: {persist: true}
+      - metrics/stages/knowledge.json: {persist: true, cache: false}
+
+  pools:
+    cmd: python -m stages.pools
+    deps: [
+      "data/${corpus.name}/corpus", "data/${corpus.name}/knowledge/wordnet",
+      stages/pools.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/knowledge/wordnet.py,
+      lib/declv/pairs.py, lib/declv/project.py, lib/declv/sampling/pools.py, lib/declv/tables.py,
+    ]
+    params: [folds, split.seed, pools]
+    outs:
+      - data/${corpus.name}/pools: {persist: true}
+
+  verify:
+    cmd: python -m stages.verify
+    deps: [
+      "data/${corpus.name}/corpus", "data/${corpus.name}/knowledge/edges.parquet",
+      "data/${corpus.name}/knowledge/wordnet",
+      stages/verify.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
+      lib/declv/hardware.py, lib/declv/knowledge/structured.py, lib/declv/knowledge/wordnet.py,
+      lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+    ]
+    params: [sbert, verify, hardware]
+    outs:
+      - data/${corpus.name}/verify.parquet: {persist: true}
+
+  generator:
+    cmd: python -m stages.generator
+    deps: [
+      stages/generator.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
+      lib/declv/hardware.py, lib/declv/knowledge/comet.py, lib/declv/knowledge/excerpts.tsv,
+      lib/declv/knowledge/triples.py, lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py, lib/declv/tuning/atomic.py,
+      lib/declv/tuning/atomic.tsv, lib/declv/tuning/generator.py, lib/declv/tuning/generator_scores.py,
+    ]
+    params: [generator, comet.model, comet.template, comet.cues, comet.generations, comet.max_tokens, sbert, hardware]
+    outs:
+      - models/${corpus.name}-helpers/generator: {persist: true}
+      - metrics/stages/generator.json: {persist: true, cache: false}
+
+  comet:
+    cmd: python -m stages.comet
+    deps: [
+      "data/${corpus.name}/corpus", "data/${corpus.name}/verify.parquet",
+      "models/${corpus.name}-helpers/generator",
+      stages/comet.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
+      lib/declv/hardware.py, lib/declv/knowledge/audit.py, lib/declv/knowledge/comet.py,
+      lib/declv/knowledge/verdicts.py, lib/declv/knowledge/word_vectors.py, lib/declv/pairs.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+    ]
+    params: [generator.tune, comet, verdict, sbert, hardware]
+    outs:
+      - data/${corpus.name}/comet: {persist: true}
+      - metrics/stages/comet.json: {persist: true, cache: false}
+    metrics:
+      - metrics/verification.json: {persist: true, cache: false}
+
+  simcse:
+    cmd: python -m stages.simcse
+    deps: [
+      "data/${corpus.name}/corpus",
+      stages/simcse.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
+      lib/declv/hardware.py, lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py, lib/declv/tuning/simcse.py,
+    ]
+    params: [folds, split.seed, simcse, hardware]
+    outs:
+      - models/${corpus.name}-helpers/simcse: {persist: true}
+
+  distill:
+    cmd: python -m stages.distill
+    deps: [
+      "data/${corpus.name}/corpus", "data/${corpus.name}/pools", "data/${corpus.name}/comet/verdicts.parquet",
+      "models/${corpus.name}-helpers/simcse",
+      stages/distill.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
+      lib/declv/hardware.py, lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py,
+      lib/declv/sampling/distill.py, lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py,
+      lib/declv/tables.py,
+    ]
+    params: [folds, distill, simcse.model, simcse.first_token, simcse.tune, hardware]
+    outs:
+      - data/${corpus.name}/distill: {persist: true}
+      - metrics/stages/distill.json: {persist: true, cache: false}
+
+  rank:
+    cmd: python -m stages.rank
+    deps: [
+      "data/${corpus.name}/corpus", "data/${corpus.name}/pools/concepts",
+      "data/${corpus.name}/comet/verdicts.parquet", "data/${corpus.name}/distill",
+      stages/rank.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
+      lib/declv/hardware.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py, lib/declv/llm/client.py,
+      lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py, lib/declv/pretrained.py,
+      lib/declv/project.py, lib/declv/sampling/llm_ranker.py, lib/declv/sampling/local_ranker.py,
+      lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py, lib/declv/tables.py,
+    ]
+    params: [folds, rank, llm_rank, llm.base_url, llm.model, llm.disable_thinking, llm.prices, sbert, hardware]
+    outs:
+      - data/${corpus.name}/rank: {persist: true}
+      - metrics/stages/rank.json: {persist: true, cache: false}
+
+  triplets:
+    cmd: python -m stages.triplets
+    deps: [
+      "data/${corpus.name}/corpus", "data/${corpus.name}/rank",
+      stages/triplets.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/project.py,
+      lib/declv/sampling/triplets.py, lib/declv/tables.py,
+    ]
+    params: [folds]
+    outs:
+      - data/${corpus.name}/triplets: {persist: true}
+      - metrics/stages/triplets.json: {persist: true, cache: false}
+
+  train:
+    foreach: ${folds}
+    do:
+      cmd: python -m stages.train ${item}
+      deps: [
+        "data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet",
+        stages/train.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+        lib/declv/model/bank.py, lib/declv/model/checkpoint.py, lib/declv/model/encoder.py,
+        lib/declv/model/energy.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
+        lib/declv/model/objective.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
+        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+        lib/declv/model/trained.py, lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/pretrained.py,
+        lib/declv/project.py, lib/declv/tables.py,
+      ]
+      params: [seed, model, train, energy, contrast, sgld, hardware]
+      outs:
+        - models/${corpus.name}/fold-${item}: {persist: true}
+
+  evaluate:
+    cmd: python -m stages.evaluate
+    deps: [
+      "data/${corpus.name}/corpus", "models/${corpus.name}", metrics/stages/knowledge.json,
+      metrics/stages/comet.json, metrics/stages/distill.json, metrics/stages/rank.json,
+      metrics/stages/triplets.json,
+      stages/evaluate.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/baselines.py,
+      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/encoder.py,
+      lib/declv/model/energy.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
+      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+    ]
+    params: [folds, split.protocol, split.count, evaluate, hardware]
+    outs:
+      - data/${corpus.name}/predictions.parquet: {persist: true}
+    metrics:
+      - metrics/scores.json: {persist: true, cache: false}
+
+  ccc:
+    cmd: python -m stages.ccc
+    deps: [
+      "data/${corpus.name}/corpus", "models/${corpus.name}", "data/${corpus.name}/predictions.parquet",
+      stages/ccc.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/consistency/measure.py,
+      lib/declv/consistency/order.py, lib/declv/consistency/similarity.py, lib/declv/consistency/views.py,
+      lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/event_graphs.py,
+      lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/encoder.py, lib/declv/model/energy.py,
+      lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
+      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+    ]
+    params: [folds, seed, ccc, hardware]
+    outs:
+      - data/${corpus.name}/consistency.parquet: {persist: true}
+    metrics:
+      - metrics/ccc.json: {persist: true, cache: false}
+
+  zero_shot:
+    foreach: ${zero_shot.scopes}
+    do:
+      cmd: python -m stages.zero_shot ${item}
+      deps: [
+        "data/${corpus.name}/corpus",
+        stages/zero_shot.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/scores.py,
+        lib/declv/evaluation/zero_shot.py, lib/declv/files.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py,
+        lib/declv/llm/client.py, lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py,
+        lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/tables.py,
+      ]
+      params: [folds, llm.base_url, llm.model, llm.disable_thinking, llm.prices, evaluate]
+      outs:
+        - data/${corpus.name}/zero-shot-${item}.parquet: {persist: true}
+      metrics:
+        - metrics/zero-shot-${item}.json: {persist: true, cache: false}

@@ -1,0 +1,30 @@
+"""How well one graph agrees with its variables' representations."""
+
+from typing import NamedTuple
+
+import torch
+from sklearn.metrics import roc_auc_score
+from torch import Tensor
+
+from declv.consistency.similarity import noise_gram, similarities
+
+_ENTRIES_AT_ONCE = 4_000_000
+
+
+class Consistency(NamedTuple):
+    inconsistency: float
+    """Eq. 19: the mean squared difference between Sim_r and Sim_s, over the views."""
+    auroc: float | None
+    """How well Sim_r ranks the entries where the graph implies dependence. None if it does so for all, or none."""
+
+
+@torch.no_grad()
+def measure(adjacency: Tensor, vectors: Tensor, views: Tensor) -> Consistency:
+    """For one graph of shape (n, n) in causal order, with vectors of shape (n, width) and at least one view."""
+    adjacency = adjacency.double()
+    gram = noise_gram(adjacency, vectors.double())
+    parts = [similarities(adjacency, gram, some) for some in views.split(max(1, _ENTRIES_AT_ONCE // adjacency.numel()))]
+    represented, structural = (torch.cat(part).flatten() for part in zip(*parts, strict=True))
+    dependent = structural != 0
+    auroc = float(roc_auc_score(dependent, represented)) if 0 < dependent.sum() < len(dependent) else None
+    return Consistency((represented - structural).square().mean().item(), auroc)

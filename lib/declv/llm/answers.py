@@ -1,0 +1,33 @@
+"""What came of some requests."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from declv.config import Prices
+from declv.llm.request import Usage
+
+
+@dataclass
+class Answers:
+    values: dict[Hashable, Any] = field(default_factory=dict)
+    failures: dict[Hashable, str] = field(default_factory=dict)
+    """Why each request without a valid reply last failed. Those get no answer."""
+    models: set[str] = field(default_factory=set)
+    paid: dict[str, Usage] = field(default_factory=dict)
+    """The usage of each distinct reply behind `values`, whichever run paid for it."""
+
+    def reasons(self) -> dict[str, int]:
+        return dict(sorted(Counter(self.failures.values()).items()))
+
+    def add(self, other: "Answers", label: Hashable) -> None:
+        """Take in the tallies of `other`. Its names become `(label, name)`."""
+        self.values |= {(label, name): value for name, value in other.values.items()}
+        self.failures |= {(label, name): reason for name, reason in other.failures.items()}
+        self.models |= other.models
+        self.paid |= other.paid
+
+    def summary(self, prices: Prices) -> dict[str, Any]:
+        usage = sum(self.paid.values(), Usage())
+        return {"unanswered": self.reasons(), "usage": asdict(usage), "dollars": usage.dollars(prices)}

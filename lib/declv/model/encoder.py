@@ -1,0 +1,72 @@
+"""A pretrained transformer, and the vectors that it gives a document's events."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from declv.document import Document
+from declv.errors import DeclvError
+from declv.model.tokens import Tokens, tokenize
+
+_BATCH_TOKENS = 4096
+
+
+class Encoder(nn.Module):
+    def __init__(self, network: Any, tokenizer: Any, max_tokens: int) -> None:
+        super().__init__()
+        if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None or tokenizer.pad_token_id is None:
+            raise DeclvError("model.encoder should be an encoder of BERT's kind, such as FacebookAI/roberta-base.")
+        self.network, self.tokenizer = network, tokenizer
+        self.width: int = network.config.hidden_size
+        # RoBERTa keeps two positions for padding; two more tokens open and close a sequence.
+        self.room: int = min(max_tokens, network.config.max_position_embeddings - 2) - 2
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    def tensor(self, array: Any) -> Tensor:
+        return torch.tensor(array, device=self.device)
+
+    def tokenize(self, document: Document) -> Tokens:
+        return tokenize(document, self.tokenizer, self.room // 2)
+
+    def batches(self, sequences: Sequence[Any]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """Open, close and pad sequences of like length: their numbers, the token ids and the attention mask."""
+        # On a CPU a padded token costs as much as a real one. A GPU would rather have large batches.
+        shortest = 0.8 if self.device.type == "cpu" else 0.0
+        groups: list[list[int]] = []
+        for number in sorted(range(len(sequences)), key=lambda number: -len(sequences[number])):
+            longest = len(sequences[groups[-1][0]]) if groups else 0
+            if not groups or len(sequences[number]) < shortest * longest or len(groups[-1]) * longest > _BATCH_TOKENS:
+                groups.append([])
+            groups[-1].append(number)
+        for group in groups:
+            lengths = np.array([len(sequences[number]) + 2 for number in group])
+            mask = np.arange(lengths[0]) < lengths[:, None]
+            ids = np.full(mask.shape, self.tokenizer.pad_token_id)
+            opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
+            ids[mask] = np.concatenate([part for number in group for part in (opening, sequences[number], closing)])
+            yield group, self.tensor(ids), self.tensor(mask)
+
+    def forward(self, documents: Sequence[Document]) -> Tensor:
+        """The mean of each event's tokens, for all the documents' events in order; shape (events, width).
+
+        An event that a window's edge cuts is pooled from both windows.
+        """
+        tokens = [self.tokenize(document) for document in documents]
+        windows = [window for document in tokens for window in document.windows(self.room)]
+        states: dict[int, Tensor] = {}
+        for group, ids, mask in self.batches(windows):
+            output = self.network.base_model(input_ids=ids, attention_mask=mask).last_hidden_state
+            states |= {number: row[1 : len(windows[number]) + 1] for number, row in zip(group, output, strict=True)}
+
+        starts = np.cumsum([0, *(len(document.ids) for document in tokens)])
+        spans = np.concatenate([document.events + start for document, start in zip(tokens, starts, strict=False)])
+        members = np.concatenate([np.arange(start, end) for start, end in spans])
+        offsets = np.concatenate([[0], np.diff(spans).cumsum()[:-1]])
+        flat = torch.cat([states[number] for number in range(len(windows))]).float()
+        return nn.functional.embedding_bag(self.tensor(members), flat, self.tensor(offsets), mode="mean")

@@ -1,0 +1,93 @@
+"""DECLV's training objective (Eq. 10-12), with a direction loss added."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, f1_score
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from declv.config import Params
+from declv.model.bank import Bank
+from declv.model.energy import Energy
+from declv.model.info_nce import info_nce
+from declv.model.loop import Task
+from declv.model.scorer import Scorer
+from declv.model.sgld import langevin
+from declv.model.thresholds import Thresholds
+from declv.pairs import Corpus, DocumentPairs
+
+
+class Objective(Task):
+    """It reads the labels of `train` and `dev`, which are rows of `corpus.pairs`, and no others."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        corpus: Corpus,
+        train: pd.DataFrame,
+        dev: pd.DataFrame,
+        triplets: pd.DataFrame,
+        params: Params,
+    ) -> None:
+        super().__init__()
+        self.scorer, self.energy, self._params = scorer, Energy(scorer.width, params.energy), params
+        self.bank = None if scorer.one_pass_a_pair else Bank(len(corpus.ends), scorer.width)
+        self._units = scorer.units(corpus.by_document(train))
+        self._single = {unit.ids[0]: unit for unit in self._units} if scorer.one_pass_a_pair else {}
+        self._dev, self._dev_labels = corpus.by_document(dev), dev[["pair", "causal"]]
+        self._labels = np.zeros((len(corpus.ends), 2), dtype=np.float32)
+        self._labels[train["pair"]] = train[["causal", "direction"]].astype(np.float32)
+        self._partners = np.full((len(corpus.ends), 2), -1)
+        self._partners[triplets["query"]] = triplets[["positive", "negative"]]
+
+    def learning_rate(self, parameter: str) -> float:
+        train = self._params.train
+        return train.encoder_lr if parameter.startswith("scorer.encoder.") else train.head_lr
+
+    def batches(self, epoch: int, rng: np.random.Generator) -> list[list[DocumentPairs]]:
+        units, size = [self._units[i] for i in rng.permutation(len(self._units))], self._params.train.batch_size
+        return [units[start : start + size] for start in range(0, len(units), size)]
+
+    def _triplets(self, pairs: np.ndarray, z: Tensor) -> tuple[Tensor, Tensor] | None:
+        """The queries, and their positives and negatives, shape (queries, 2, width). None if no query has both."""
+        partners = self._partners[pairs]
+        ready = partners[:, 0] >= 0
+        if self.bank:
+            self.bank.store(pairs, z)
+            ready &= self.bank.has(partners).all(axis=1)
+        if not ready.any():
+            return None
+        wanted = partners[ready].ravel()
+        found = self.bank.fetch(wanted, pairs, z) if self.bank else self.scorer([self._single[p] for p in wanted]).z
+        return z.index_select(0, self.scorer.encoder.tensor(np.flatnonzero(ready))), found.unflatten(0, (-1, 2))
+
+    def loss(self, batch: Sequence[DocumentPairs]) -> tuple[Tensor, dict[str, Tensor]]:
+        params, scores = self._params, self.scorer(batch)
+        pairs = np.concatenate([group.ids for group in batch])
+        causal, direction = self.scorer.encoder.tensor(self._labels[pairs]).unbind(dim=1)
+        terms = {"link_loss": cross_entropy(scores.link, causal)}
+        total = terms["link_loss"]
+
+        if (known := direction != 0).any():
+            terms["direction_loss"] = cross_entropy(scores.forward[known], (direction[known] > 0).float())
+            total = total + params.train.direction_weight * terms["direction_loss"]
+
+        if params.contrast.weight and (triplets := self._triplets(pairs, scores.z)):
+            query, (positive, negative) = triplets[0], triplets[1].unbind(dim=1)
+            energy = self.energy.given(query)
+            harder = langevin(energy, negative, params.sgld)
+            terms["contrast_loss"] = info_nce(energy(positive), energy(harder), params.contrast.temperature)
+            total = total + params.contrast.weight * terms["contrast_loss"]
+        return total, terms
+
+    def predict_dev(self) -> pd.DataFrame:
+        return self.scorer.predict(self._dev).merge(self._dev_labels, on="pair")
+
+    def validate(self) -> dict[str, float]:
+        dev = self.predict_dev()
+        return {
+            "dev_average_precision": float(average_precision_score(dev["causal"], dev["score"])),
+            "dev_f1": float(f1_score(dev["causal"], Thresholds.choose(dev).decide(dev))),
+        }

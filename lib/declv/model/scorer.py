@@ -1,0 +1,52 @@
+"""What the two scorers have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from declv.model.encoder import Encoder
+from declv.pairs import DocumentPairs
+
+
+class Scores(NamedTuple):
+    """A row for each pair, in float32."""
+
+    link: Tensor
+    """The logit of "one event causes the other"."""
+    forward: Tensor
+    """The logit of "the first is the cause", given a link."""
+    z: Tensor
+
+
+class Scorer(nn.Module, ABC):
+    encoder: Encoder
+    width: int
+    """The width of `z`."""
+    one_pass_a_pair: ClassVar[bool]
+
+    @abstractmethod
+    def forward(self, groups: Sequence[DocumentPairs]) -> Scores: ...
+
+    def units(self, groups: Sequence[DocumentPairs]) -> list[DocumentPairs]:
+        """What a batch is counted in: pairs if each takes a pass of the encoder, else documents."""
+        return [single for group in groups for single in group.singles()] if self.one_pass_a_pair else list(groups)
+
+    @torch.no_grad()
+    def predict(self, groups: Sequence[DocumentPairs]) -> pd.DataFrame:
+        """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`."""
+        units, size = self.eval().units(groups), 64 if self.one_pass_a_pair else 8
+        batches = [units[start : start + size] for start in range(0, len(units), size)]
+        logits = [
+            torch.stack(self(batch)[:2], dim=1).cpu()
+            for batch in tqdm(batches, "Predicting", unit="batch", delay=2, leave=False)
+        ]
+        return pd.DataFrame(torch.cat(logits).sigmoid().numpy(), columns=["score", "forward"]).assign(
+            pair=np.concatenate([group.ids for group in groups]),
+            distance=np.concatenate([group.distance for group in groups]),
+        )

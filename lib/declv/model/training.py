@@ -1,0 +1,36 @@
+"""Trains one fold's model."""
+
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from declv.config import Params
+from declv.hardware import Hardware
+from declv.model.loop import Schedule, fit
+from declv.model.objective import Objective
+from declv.model.thresholds import Thresholds
+from declv.model.trained import Model, new_scorer
+from declv.pairs import Corpus
+
+
+def train_model(
+    corpus: Corpus,
+    train: pd.DataFrame,
+    dev: pd.DataFrame,
+    triplets: pd.DataFrame,
+    params: Params,
+    hardware: Hardware,
+    checkpoint: Path,
+) -> tuple[Model, list[dict[str, float]]]:
+    """The model, with its epoch and thresholds chosen on `dev`, and a row of figures for each epoch."""
+    torch.manual_seed(params.seed)
+    scorer, settings = new_scorer(params.model), params.train
+    scorer.encoder.network.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+    task = Objective(scorer, corpus, train, dev, triplets, params)
+    schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
+    progress = fit(task, schedule, hardware, params.seed, checkpoint)
+    with hardware.autocast():
+        thresholds = Thresholds.choose(task.predict_dev())
+    training = {"pairs": len(train), "hardware": str(hardware), **progress.history[progress.chosen_epoch - 1]}
+    return Model(scorer, task.energy, thresholds, params.model, params.energy, training), progress.history

@@ -1,0 +1,216 @@
+# `declv preset NAME` rewrites these values. `dvc exp run -S sgld.steps=10` tries one change.
+
+# Of training and of CCC's controls.
+seed: 0
+# The folds to run, counted from 0. Scores are pooled over them.
+folds: [0]
+
+corpus:
+  # Outputs go to data/NAME and models/NAME.
+  name: sample
+  # jsonl reads `path`; esc and ctb are downloaded, or read from DECLV_MIRROR.
+  format: jsonl
+  path: sample/corpus.jsonl
+  encoding: utf-8
+  # For esc: standard (the benchmark's) or all.
+  event_types: standard
+  # The most sentences between a pair's events: 0 for one sentence, null for any.
+  max_distance: null
+
+split:
+  # documents: shuffled documents. topics: whole topics are held out, as a user's new text would be.
+  protocol: documents
+  count: 5
+  # With no dev topics, `dev_share` of each fold's training documents is dev.
+  dev_topics: []
+  dev_share: 0.15
+  # Of the folds, the pools and SimCSE's training.
+  seed: 0
+
+knowledge:
+  # file reads `path`: a table of triples, ConceptNet's official dump, or a conceptnet-lite database.
+  # excerpts downloads published extracts of ConceptNet.
+  source: file
+  path: sample/knowledge.tsv
+  encoding: utf-8
+  # The relations that count as causal.
+  relations: [Causes]
+
+pools:
+  # How far to walk in the concept graph, and how many causal and other pairs to collect for each event.
+  hops: 5
+  size: 150
+
+# The sentence encoder of `verify`, `comet` and the local ranker.
+sbert:
+  model: sentence-transformers/all-MiniLM-L6-v2
+
+verify:
+  # An event matches a ConceptNet term from this cosine, or from this Wu-Palmer similarity.
+  sbert_threshold: 0.75
+  wordnet_threshold: 0.6
+  # WordNet judges only this many terms nearest by SBERT, on this many of their commonest senses.
+  wordnet_neighbours: 10
+  wordnet_senses: 1
+
+generator:
+  # Fine-tune comet.model on ATOMIC 2020 and ConceptNet first, in comet.template's format.
+  tune: false
+  # At most this many tuples, each seen once. A step takes two batches.
+  examples: 60000
+  batch_size: 32
+  lr: 0.0005
+  seed: 0
+
+comet:
+  # A seq2seq model: a name on the Hugging Face hub, or a folder.
+  model: google/flan-t5-small
+  # {relation} is one of the cues.
+  template: 'Event: {head}. {relation}?'
+  cues:
+    Causes: What does this cause
+    xEffect: What happens as a result of this
+    xReason: What is the reason for this
+    xIntent: What is the purpose of this
+    xNeed: What is needed before this
+  # Content words on each side of the trigger: 1 gives "police shot teenager".
+  context_words: 0
+  generations: 3
+  max_tokens: 8
+
+verdict:
+  # wordllama, or the path of a word2vec file.
+  word_vectors: wordllama
+  # A generation's similarity to an event is this share SBERT, and the rest word vectors.
+  sbert_share: 0.5
+  weights:
+    Causes: 1.0
+    xEffect: 1.0
+    xReason: 1.0
+    xIntent: 0.5
+    xNeed: 0.5
+  # The combined score is this share the ConceptNet score, and the rest the generative one.
+  structured_share: 0.2
+  # A generative score from `confirm` confirms a pair; one below `spurious` demotes it.
+  confirm: 0.3
+  spurious: 0.05
+  # The three rules: a reason matches but no Causes does; the two events share a reason; no effect is near.
+  match: 0.6
+  same_reason: 0.95
+  unlike_effect: 0.02
+
+simcse:
+  # Unless it is tuned or is the published SimCSE, this model is a stand-in.
+  model: sentence-transformers/all-MiniLM-L6-v2
+  # Take the first token's vector, as the published SimCSE does.
+  first_token: false
+  # Train unsupervised SimCSE from `model`, on each fold's training sentences.
+  tune: false
+  epochs: 1
+  batch_size: 64
+  lr: 3e-05
+
+distill:
+  mpnet: sentence-transformers/all-mpnet-base-v2
+  # MPNet keeps K of each pool, and SimCSE K/2.
+  top_k: 100
+  # events: a pair's vector is built from its events'. pairs: one encoder pass for each pair.
+  encode: events
+  # A positive is a causal pair (causal), or has the query's label (same_label).
+  positive: same_label
+
+rank:
+  # local needs no key. llm costs money: run `declv cost` first.
+  ranker: local
+
+llm_rank:
+  # Candidates a pool that the LLM sees.
+  shortlist: 4
+  # Queries with the same two concepts, label and scope share one request.
+  per_concept_pair: true
+  # Words kept on each side of an event; null keeps whole sentences.
+  context_words: 8
+
+llm:
+  base_url: https://api.deepseek.com
+  model: deepseek-flash
+  # The name of the environment variable that holds the key. Never the key itself.
+  key_variable: DEEPSEEK_API_KEY
+  # DeepSeek's own setting; other servers may refuse it.
+  disable_thinking: true
+  # US dollars for one run of a stage, and prices for a million tokens.
+  budget: 5.0
+  prices:
+    cached_input: 0.006
+    input: 0.3
+    output: 1.2
+  concurrency: 16
+  # Seconds for one attempt, and seconds before the second; the wait then doubles.
+  deadline: 120.0
+  attempts: 5
+  backoff: 1.0
+
+model:
+  # shared: one encoder pass a document. prompt: the paper's, one pass a pair.
+  scorer: shared
+  encoder: distilbert/distilroberta-base
+  # Longer text is cut into windows.
+  max_tokens: 512
+  # The width of a pair's vector, for shared.
+  width: 256
+  # For prompt. The causal label word comes first.
+  template: Between {first} and {second} there is {mask}.
+  label_words: [causation, coincidence]
+
+train:
+  epochs: 6
+  # Documents for shared, pairs for prompt.
+  batch_size: 2
+  encoder_lr: 5e-05
+  head_lr: 0.0005
+  # The rates rise over this share of the run; with `decay` they then fall to 0.
+  warmup: 0.1
+  decay: true
+  weight_decay: 0.01
+  freeze_embeddings: true
+  direction_weight: 0.5
+  # The latest epoch within this of the best average precision on dev is kept.
+  tolerance: 0.02
+
+hardware:
+  # auto, cpu, mps, cuda or cuda:N.
+  device: auto
+  # auto (bfloat16 where the hardware has it), float32 or bfloat16.
+  precision: auto
+
+energy:
+  hidden: 256
+  # The features of Eq. 7 beyond the two vectors.
+  interaction: true
+  difference: true
+  gate: true
+
+contrast:
+  # Lambda and tau. A weight of 0 leaves the contrastive loss out.
+  weight: 0.5
+  temperature: 0.07
+
+sgld:
+  # 0 gives static negatives.
+  steps: 5
+  # Eta is the step size and the noise's variance.
+  eta_start: 0.1
+  eta_end: 0.01
+  gamma: 2.0
+
+evaluate:
+  # Of the bootstrap over documents.
+  resamples: 1000
+
+ccc:
+  # A document with more two-event interventions than this gets a sample of them.
+  max_views: 64
+
+zero_shot:
+  # Adds the zero-shot LLM baseline for same_sentence, cross_sentence, or both. It costs money.
+  scopes: []

@@ -1,0 +1,29 @@
+"""Measure whether each test document's predicted graph agrees with the model's event vectors."""
+
+from pathlib import Path
+
+from declv import tables
+from declv.evaluation.event_graphs import centred_vectors, measure_documents, summarise
+from declv.files import write_json
+from declv.hardware import Hardware
+from declv.model.trained import Model, new_scorer
+from declv.project import Project
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    params, hardware, rows = project.params, Hardware.choose(project.params.hardware), []
+    for fold in params.folds:
+        model, test = Model.load(project.model(fold)), project.pairs_of(fold, "test")
+        groups = project.corpus.by_document(test)
+        trained = centred_vectors(model.scorer.encoder, groups, hardware)
+        untrained = centred_vectors(new_scorer(model.params).encoder, groups, hardware)
+        predictions = tables.PREDICTIONS.read(project.data("predictions.parquet"), fold=fold)
+        measured = measure_documents(groups, predictions, test, trained, untrained, params.ccc.max_views, params.seed)
+        rows += [row | {"fold": fold} for row in measured]
+    tables.CONSISTENCY.write(project.data("consistency.parquet"), rows)
+    write_json(Path("metrics/ccc.json"), {"ccc": summarise(rows)})
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,49 @@
+"""Generate inferences for each event, and give each pair its verdict. Labels are read only to audit the verdicts."""
+
+from pathlib import Path
+
+import numpy as np
+
+from declv import tables
+from declv.embeddings import SentenceEncoder
+from declv.files import atomic_folder, write_json
+from declv.hardware import Hardware
+from declv.knowledge.audit import audit
+from declv.knowledge.comet import Generator, head_of
+from declv.knowledge.verdicts import judge
+from declv.knowledge.word_vectors import load_word_vectors
+from declv.project import Project
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    params, corpus, hardware = project.params, project.corpus, Hardware.choose(project.params.hardware)
+    words = load_word_vectors(params.verdict.word_vectors)
+    sbert = SentenceEncoder(params.sbert.model, project.cache("embeddings"), hardware)
+    comet, name = params.comet, params.comet.model
+    if params.generator.tune:
+        comet = comet.model_copy(update={"model": str(project.helper("generator"))})
+        name += ", fine-tuned on ATOMIC 2020 and ConceptNet"
+
+    pairs = tables.STRUCTURED.read(project.data("verify.parquet"))
+    events = np.array([mention.text.lower() for mention in corpus.mentions], dtype=object)
+    heads = np.array([head_of(mention, comet.context_words) for mention in corpus.mentions], dtype=object)
+    pairs[["first_event", "second_event"]], pairs[["first_head", "second_head"]] = (
+        events[corpus.ends],
+        heads[corpus.ends],
+    )
+    generations = Generator(comet, project.cache("comet"), hardware).infer(heads[np.unique(corpus.ends)])
+    verdicts = judge(pairs, generations, sbert, words, params.verdict).assign(pair=pairs["pair"])
+
+    with atomic_folder(project.data("comet")) as draft:
+        tables.GENERATIONS.write(draft / "generations.parquet", generations)
+        tables.VERDICTS.write(draft / "verdicts.parquet", verdicts)
+    used = {"sbert": params.sbert.model, "comet": name, "word_vectors": Path(params.verdict.word_vectors).name}
+    write_json(project.summary("comet"), {"used": used, "generations": len(generations)})
+    dev = project.pairs_of(0, "dev")
+    audits = {"verification": audit(verdicts, corpus.pairs.drop(dev.index)), "dev": audit(verdicts, dev)}
+    write_json(Path("metrics/verification.json"), audits)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,32 @@
+"""Cut each training pair's pools down to its candidates, with MPNet and then SimCSE."""
+
+from declv import tables
+from declv.embeddings import SentenceEncoder
+from declv.files import atomic_folder, write_json
+from declv.hardware import Hardware
+from declv.project import Project, fold_file
+from declv.sampling.distill import distill, pair_vectors
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    params, corpus = project.params, project.corpus
+    cache, hardware = project.cache("embeddings"), Hardware.choose(params.hardware)
+    mpnet = SentenceEncoder(params.distill.mpnet, cache, hardware)
+    spurious = tables.VERDICTS.read(project.data("comet/verdicts.parquet"), verdict="spurious")["pair"].to_numpy()
+    with atomic_folder(project.data("distill")) as draft:
+        for fold in params.folds:
+            name = str(project.helper(f"simcse/fold-{fold}")) if params.simcse.tune else params.simcse.model
+            simcse = SentenceEncoder(name, cache, hardware, params.simcse.first_token)
+            train, pools = project.pairs_of(fold, "train"), tables.POOLS.read(project.fold_table("pools", fold))
+            coarse, fine = (pair_vectors(corpus, train["pair"].to_numpy(), e, params.distill) for e in (mpnet, simcse))
+            candidates = distill(corpus, train, pools, spurious, coarse, fine, params.distill)
+            tables.CANDIDATES.write(draft / fold_file(fold), candidates)
+    tuned = ", with unsupervised SimCSE on the training text" if params.simcse.tune else ""
+    write_json(
+        project.summary("distill"), {"used": {"mpnet": params.distill.mpnet, "simcse": params.simcse.model + tuned}}
+    )
+
+
+if __name__ == "__main__":
+    run(main)

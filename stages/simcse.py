@@ -1,0 +1,44 @@
+"""If `simcse.tune` is on, train unsupervised SimCSE on each fold's training sentences."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from declv.files import atomic_folder
+from declv.project import Project
+from stages.runner import run
+
+
+def _tuned(project: Project, fold: int) -> Path:
+    from declv.hardware import Hardware
+    from declv.model import loop
+    from declv.pretrained import revision
+    from declv.tuning import simcse
+
+    params, corpus, hardware = project.params.simcse, project.corpus, Hardware.choose(project.params.hardware)
+    train, dev = (
+        [corpus.mentions[number].sentence for number in np.unique(corpus.ends[project.pairs_of(fold, role)["pair"]])]
+        for role in ("train", "dev")
+    )
+    seed = project.params.split.seed
+    inputs = [train, dev, revision(params.model), params, str(hardware), seed, simcse, loop]
+    folder, checkpoint = project.keyed("simcse", inputs), project.keyed("checkpoints", inputs)
+    if not folder.exists():
+        with atomic_folder(folder) as draft:
+            simcse.tune_simcse(train, dev, params, hardware, seed, checkpoint, draft)
+        checkpoint.unlink()
+    return folder
+
+
+def main(project: Project) -> None:
+    with atomic_folder(project.helper("simcse")) as draft:
+        if project.params.simcse.tune:
+            for fold in project.params.folds:
+                shutil.copytree(_tuned(project, fold), draft / f"fold-{fold}")
+        else:
+            (draft / "UNUSED").write_text("simcse.tune is off.\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    run(main)

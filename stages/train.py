@@ -1,0 +1,33 @@
+"""Train the model of the fold that the first argument names."""
+
+import sys
+
+from declv import model, tables
+from declv.files import atomic_folder
+from declv.hardware import Hardware
+from declv.model.training import train_model
+from declv.pretrained import revision
+from declv.project import Project
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    params, fold, hardware = project.params, int(sys.argv[1]), Hardware.choose(project.params.hardware)
+    triplets = project.fold_table("triplets", fold)
+    files = [triplets, *sorted(project.data("corpus").glob("*.parquet"))]
+    settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
+    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, revision(params.model.encoder), model])
+
+    train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")
+    print(f"Training on {len(train):,} pairs ({hardware})", file=sys.stderr)
+    trained, history = train_model(
+        project.corpus, train, dev, tables.TRIPLETS.read(triplets), params, hardware, checkpoint
+    )
+    with atomic_folder(project.model(fold)) as draft:
+        trained.save(draft)
+        tables.HISTORY.write(draft / "history.parquet", history)
+    checkpoint.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,22 @@
+"""Choose each query's positive and negative."""
+
+from declv import tables
+from declv.files import atomic_folder, write_json
+from declv.project import Project, fold_file
+from declv.sampling.triplets import choose_triplets
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    counts = {"queries": 0, "triplets": 0}
+    with atomic_folder(project.data("triplets")) as draft:
+        for fold in project.params.folds:
+            triplets = choose_triplets(tables.RANKINGS.read(project.fold_table("rank", fold)))
+            tables.TRIPLETS.write(draft / fold_file(fold), triplets)
+            counts["queries"] += len(project.pairs_of(fold, "train"))
+            counts["triplets"] += len(triplets)
+    write_json(project.summary("triplets"), {"used": counts})
+
+
+if __name__ == "__main__":
+    run(main)
