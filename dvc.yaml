@@ -79,8 +79,8 @@ stages:
       stages/comet.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
       lib/declv/hardware.py, lib/declv/knowledge/audit.py, lib/declv/knowledge/comet.py,
-      lib/declv/knowledge/verdicts.py, lib/declv/knowledge/word_vectors.py, lib/declv/pairs.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/knowledge/heads.py, lib/declv/knowledge/verdicts.py, lib/declv/knowledge/word_vectors.py,
+      lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [generator.tune, comet, verdict, sbert, hardware]
     outs:

@@ -9,7 +9,8 @@ from declv.embeddings import SentenceEncoder
 from declv.files import atomic_folder, write_json
 from declv.hardware import Hardware
 from declv.knowledge.audit import audit
-from declv.knowledge.comet import Generator, head_of
+from declv.knowledge.comet import Generator
+from declv.knowledge.heads import head_of
 from declv.knowledge.verdicts import judge
 from declv.knowledge.word_vectors import load_word_vectors
 from declv.project import Project

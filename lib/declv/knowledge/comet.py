@@ -1,38 +1,22 @@
 """Commonsense inferences from a seq2seq model, generated once for each distinct event phrase."""
 
 import json
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 import torch
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from tqdm import tqdm
 
 from declv.cache import Cache, content_key
 from declv.config import CometParams, RelationCues
 from declv.hardware import Hardware
-from declv.pairs import Mention
 from declv.pretrained import load_weights, loading, revision
 
 RELATIONS = tuple(RelationCues.model_fields)
 _BEAMS_A_BATCH = 192
 _MAX_PROMPT_TOKENS = 128
-_WORD = re.compile(r"[^\W\d_]{2,}")
-
-
-def head_of(mention: Mention, context_words: int) -> str:
-    """What the generator is asked about: the trigger between its nearest content words, `police shot teenager`."""
-
-    def content(words: list[str]) -> list[str]:
-        return [word for word in _WORD.findall(" ".join(words).lower()) if word not in ENGLISH_STOP_WORDS]
-
-    before, after = map(content, mention.neighbours(4 * context_words))
-    # Without brackets, a text can't pass for one of a model's special tokens.
-    trigger = " ".join(re.sub(r"[<>\[\]]", " ", mention.text.lower()).split())
-    return " ".join([*before[max(0, len(before) - context_words) :], trigger, *after[:context_words]])
 
 
 def prompt_for(head: str, relation: str, params: CometParams) -> str:

@@ -22,6 +22,7 @@ from declv.llm.request import BadReply, Request, Usage
 
 MAX_FAILURES_IN_A_ROW = 25
 _MAX_WAIT = 60.0
+_KEYLESS_HOSTS = ("localhost", "127.0.0.1", "::1")
 _FINAL = {
     401: "The server refused the key in {key_variable}. Put a valid key in that variable.",
     402: "The account behind {key_variable} has no balance. Top it up.",
@@ -40,7 +41,7 @@ class _HttpFailure(BadReply):
 def _api_key(params: LlmParams) -> str:
     """Always explicit: given None, the openai package would send OPENAI_API_KEY to this server."""
     key = os.environ.get(params.key_variable, "").strip()
-    if not key and urlsplit(params.base_url).hostname in ("localhost", "127.0.0.1", "::1"):
+    if not key and urlsplit(params.base_url).hostname in _KEYLESS_HOSTS:
         return "none"
     if not (key and key.isascii() and key.isprintable()):
         raise DeclvError(

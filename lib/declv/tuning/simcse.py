@@ -57,6 +57,7 @@ def tune_simcse(
     folder: Path,
 ) -> None:
     """Train `params.model` further on the sentences in `train`, and save it in `folder`."""
+    torch.manual_seed(seed)
     task = _SelfContrast(train, dev, params)
     full_length, task.model.max_seq_length = task.model.max_seq_length, _MAX_TOKENS
     fit(

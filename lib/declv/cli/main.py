@@ -1,0 +1,41 @@
+"""The `declv` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from declv.errors import DeclvError
+
+PRESETS = Path(__file__).parents[1] / "presets"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("declv", description="Tells which events in a text cause which.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose)
+
+    preset = add("preset", "rewrite params.yaml with a preset's values, keeping its comments")
+    preset.add_argument("name", choices=sorted(file.stem for file in PRESETS.glob("*.yaml")))
+
+    cost = add("cost", "estimate the LLM's requests, tokens and dollars; nothing is sent")
+    cost.add_argument("--paper", action="store_true", help="also count the paper's recipe: a full prompt a query")
+
+    explain = add("explain", "show what each stage decided about a pair of events")
+    explain.add_argument("document", help="a document's id; given alone, its events are listed")
+    explain.add_argument("events", nargs="*", metavar="event", help="two events, each by id or by its words")
+    explain.add_argument("--fold", type=int, help="default: the first of `folds` that trains on the pair")
+    explain.add_argument("--top", type=int, default=5, help="candidates to show from each pool (default: 5)")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = vars(_parser().parse_args(arguments))
+    try:
+        import_module(f"declv.cli.{options.pop('command')}").run(**options)
+    except DeclvError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,11 @@
+# One of Causal-TimeBank's ten folds, same-sentence pairs.
+corpus: {name: ctb, format: ctb, max_distance: 0}
+split: {count: 10}
+knowledge: {source: excerpts}
+generator: {tune: true}
+comet:
+  template: '{head}: {relation}'
+  cues: {Causes: causes, xEffect: effect, xReason: reason, xIntent: intent, xNeed: need}
+simcse: {tune: true}
+model: {encoder: FacebookAI/roberta-base}
+train: {epochs: 8, batch_size: 1, encoder_lr: 3.0e-5}

@@ -1,0 +1,11 @@
+# One fold of EventStoryLine, with the generator and SimCSE trained here.
+corpus: {name: esc, format: esc}
+split: {dev_topics: [37, 41]}
+knowledge: {source: excerpts}
+generator: {tune: true}
+comet:
+  template: '{head}: {relation}'
+  cues: {Causes: causes, xEffect: effect, xReason: reason, xIntent: intent, xNeed: need}
+simcse: {tune: true}
+model: {encoder: FacebookAI/roberta-base}
+train: {epochs: 8, batch_size: 1, encoder_lr: 3.0e-5}

@@ -1,0 +1,20 @@
+# The paper's settings and published models, on EventStoryLine. It needs a DeepSeek key, and a GPU to finish.
+folds: [0, 1, 2, 3, 4]
+corpus: {name: esc-paper, format: esc}
+split: {dev_topics: [37, 41]}
+knowledge: {source: excerpts}
+comet:
+  model: mismayil/comet-bart-ai2
+  template: '{head} {relation} [GEN]'
+  cues: {Causes: Causes, xEffect: xEffect, xReason: xReason, xIntent: xIntent, xNeed: xNeed}
+  generations: 5
+  max_tokens: 50
+simcse: {model: princeton-nlp/sup-simcse-roberta-base, first_token: true}
+distill: {encode: pairs, positive: causal}
+rank: {ranker: llm}
+llm_rank: {shortlist: 50, per_concept_pair: false, context_words: null}
+model: {scorer: prompt, encoder: FacebookAI/roberta-base}
+train:
+  {epochs: 20, batch_size: 6, encoder_lr: 1.0e-5, head_lr: 1.0e-4, warmup: 0.0, decay: false, freeze_embeddings: false,
+   tolerance: 0.0}
+hardware: {precision: float32}

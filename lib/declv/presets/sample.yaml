@@ -1,0 +1,2 @@
+# The defaults: the sample corpus and small models, offline but for the model hub.
+{}

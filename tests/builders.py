@@ -1,0 +1,81 @@
+"""Documents and projects for tests."""
+
+import contextlib
+import re
+import shutil
+import sys
+from importlib import import_module
+from pathlib import Path
+from unittest.mock import patch
+
+from declv.cli.preset import write_params
+from declv.config import parse_params, read_yaml
+from declv.corpora.sentences import split_sentences
+from declv.document import Document, Event, Link
+from declv.project import Project
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "sample/corpus.jsonl"
+STAGES = [
+    *("corpus", "knowledge", "pools", "verify", "generator", "comet", "simcse", "distill", "rank", "triplets"),
+    *("train 0", "evaluate", "ccc"),
+]
+
+
+def document(marked, links=(), name="d", chains=None, topic=None):
+    """`The {storm} {cut} power.` has the events e0 and e1; `links` holds their numbers, cause first."""
+    text, events = re.sub(r"[{}]", "", marked), []
+    for number, match in enumerate(re.finditer(r"\{(.*?)\}", marked, re.DOTALL)):
+        start = match.start() - 2 * number
+        events.append(Event(f"e{number}", start, start + len(match[1]), (chains or {}).get(number)))
+    gold = tuple(Link(f"e{cause}", f"e{effect}") for cause, effect in links)
+    return Document(name, text, split_sentences(text, events), tuple(events), gold, topic)
+
+
+def set_params(folder, **changes):
+    values = read_yaml(folder / "params.yaml")
+    for name, change in changes.items():
+        values[name] = values[name] | change if isinstance(change, dict) else change
+    write_params(folder / "params.yaml", parse_params(values))
+
+
+def make_project(folder, tiny):
+    """A quarter of the sample corpus, with tiny models."""
+    shutil.copytree(ROOT / "sample", folder / "sample")
+    shutil.copy(ROOT / "params.yaml", folder)
+    (folder / "sample/corpus.jsonl").write_text("\n".join(SAMPLE.read_text("utf-8").splitlines()[::4]), "utf-8")
+    write_params(folder / "params.yaml", parse_params({}))
+    set_params(
+        folder,
+        pools={"size": 12},
+        sbert={"model": tiny["encoder"]},
+        comet={"model": tiny["generator"], "generations": 2, "max_tokens": 3},
+        simcse={"model": tiny["encoder"]},
+        distill={"mpnet": tiny["encoder"], "top_k": 8},
+        verdict={"unlike_effect": 0.0, "same_reason": 1.0},
+        model={"encoder": tiny["encoder"], "width": 16},
+        train={"epochs": 2},
+        energy={"hidden": 16},
+        evaluate={"resamples": 50},
+        hardware={"device": "cpu", "precision": "float32"},
+        llm={"base_url": "http://127.0.0.1:9", "backoff": 0.0},
+    )
+    return folder
+
+
+def copy_project(source, folder, **changes):
+    shutil.copytree(source, folder, dirs_exist_ok=True)
+    set_params(folder, **changes)
+    return folder
+
+
+def run_stages(folder, stages=STAGES):
+    """In this process, which saves importing PyTorch for each."""
+    for stage in stages:
+        with contextlib.chdir(folder), patch.object(sys, "argv", stage.split()):
+            import_module(f"stages.{stage.split()[0]}").main(Project.open())
+
+
+def contents(folder, *patterns):
+    files = (file for pattern in patterns for file in folder.glob(pattern) if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}

@@ -1,0 +1,76 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from builders import ROOT, SAMPLE, make_project, run_stages
+from declv.cache import Cache
+from declv.config import HardwareParams
+from declv.corpora.jsonl import read_jsonl
+from declv.downloads import Downloader
+from declv.embeddings import SentenceEncoder
+from declv.hardware import Hardware
+from declv.knowledge.wordnet import WordNet
+from declv.knowledge.wordnet_setup import install_wordnet
+from declv.pairs import Corpus
+from llm_server import LlmServer
+from tiny_models import build_encoder, build_generator
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+MIRROR = os.environ.pop("DECLV_MIRROR", None)
+for name in ("DEEPSEEK_API_KEY", "DVC_ROOT"):
+    os.environ.pop(name, None)
+os.environ["DVC_NO_ANALYTICS"] = "1"
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    return Hardware.choose(HardwareParams(device="cpu", precision="float32"))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return Corpus.of(read_jsonl(SAMPLE)[::4])
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folders of a tiny RoBERTa and a tiny T5, with random weights."""
+    folder, texts = tmp_path_factory.mktemp("tiny"), [document.text for document in read_jsonl(SAMPLE)]
+    return {"encoder": build_encoder(folder / "encoder", texts), "generator": build_generator(folder / "t5", texts)}
+
+
+@pytest.fixture(scope="session")
+def minilm(tmp_path_factory, cpu):
+    cache = Cache(tmp_path_factory.mktemp("minilm") / "cache.sqlite")
+    return SentenceEncoder("sentence-transformers/all-MiniLM-L6-v2", cache, cpu)
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    return WordNet(install_wordnet(ROOT / ".cache/nltk_data"))
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, tiny):
+    """A project whose stages have all run. Tests that change it take a copy."""
+    folder = make_project(tmp_path_factory.mktemp("finished"), tiny)
+    run_stages(folder)
+    return folder
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    if not MIRROR:
+        pytest.skip("DECLV_MIRROR names no folder with the published data")
+    return Downloader(tmp_path, ROOT / MIRROR, "http://127.0.0.1:9")
+
+
+@pytest.fixture
+def server():
+    with LlmServer() as running:
+        yield running

@@ -1,0 +1,149 @@
+import json
+import threading
+from functools import partial
+
+import pytest
+
+from declv.cache import Cache
+from declv.config import LlmParams
+from declv.errors import DeclvError
+from declv.llm.client import MAX_FAILURES_IN_A_ROW, LlmClient
+from declv.llm.replies import ReplyStore
+from declv.llm.request import Request
+from declv.sampling.llm_ranker import INSTRUCTIONS, parse_marks
+from llm_server import completion, good_reply
+
+KEY = "sk-test-1234"
+GOOD = [[2, 2, 3, 4], [3, 2, 3, 4]]
+FAULTS = [
+    (429, "HTTP 429"),
+    (500, "HTTP 500"),
+    (503, "HTTP 503"),
+    ("hang up", "no connection"),
+    ("keep alive", "past the deadline"),
+    ("\n\n\n", "a blank or broken response"),
+    ('{"error": {"message": "busy"}}', "no choices in the reply"),
+    ("[]", "no choices in the reply"),
+    (completion(None), "empty content"),
+    (completion("   "), "empty content"),
+    (completion('{"1": [1, 1', "length"), "cut off"),
+    *((completion("{}", finish), "stopped by the server") for finish in ("content_filter", "tool_calls", "aborted")),
+    (completion("{}", "insufficient_system_resource"), "stopped by the server"),
+    (completion("Sure! Here you are."), "invalid JSON"),
+    (completion("[1, 2]"), "not a JSON object"),
+    (completion('{"1": [1,1,1,1], "7": [1,1,1,1]}'), "unknown candidate ids"),
+    (completion('{"1": [1,1,1,1]}'), "missing candidate ids"),
+    (completion('{"1": [1,1,1,1], "2": [1,1,1]}'), "not four marks a candidate"),
+    *(
+        (completion(f'{{"1": [1,1,1,1], "2": [1,1,1,{mark}]}}'), "marks out of range")
+        for mark in (0, 6, 2.5, "true", "NaN")
+    ),
+]
+
+
+def requests(count):
+    questions = (json.dumps({"query": str(number), "candidates": {"1": "a", "2": "bb"}}) for number in range(count))
+    return [Request(name, INSTRUCTIONS, data, 26, partial(parse_marks, count=2)) for name, data in enumerate(questions)]
+
+
+@pytest.fixture
+def client(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+
+    def make(**settings):
+        params = LlmParams(**{"base_url": server.url, "backoff": 0.0, "concurrency": 1, "attempts": 2} | settings)
+        return LlmClient(params, ReplyStore(Cache(tmp_path / "llm.sqlite"), params))
+
+    return make
+
+
+@pytest.mark.parametrize(("fault", "reason"), FAULTS)
+def test_a_fault_is_retried_and_if_it_lasts_is_counted_and_never_guessed(client, server, fault, reason):
+    server.script = [fault, good_reply, fault, fault]
+    answers = client(deadline=1.5 if fault == "keep alive" else 60.0).ask(requests(2))
+    assert (answers.values, answers.failures) == ({0: GOOD}, {1: reason})
+    assert client().ask(requests(2)).values == {0: GOOD, 1: GOOD}
+    assert len(server.requests) == 5
+
+
+def test_keep_alive_lines_and_fences_around_a_reply_do_no_harm(client, server):
+    server.script = ["\n\n\n" + completion('```json\n{"2": [3,2,3,4], "1": [2,2,3,4.0]}\n```')]
+    assert client(attempts=1).ask(requests(1)).values == {0: GOOD}
+
+
+@pytest.mark.parametrize("status", [400, 422])
+def test_a_refused_request_is_not_retried(client, server, status):
+    server.script = [status]
+    assert client().ask(requests(2)).failures == {0: f"HTTP {status}"}
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("status", "fix"), [(401, "Put a valid key"), (402, "Top it up"), (404, "Check llm.base_url")])
+def test_a_final_status_stops_at_once_with_the_fix_and_not_the_key(client, server, status, fix):
+    server.default = status
+    with pytest.raises(DeclvError, match=fix) as stop:
+        client(concurrency=4).ask(requests(100))
+    assert len(server.requests) <= 4
+    assert KEY not in str(stop.value)
+
+
+def test_a_server_that_never_answers_well_is_given_up(client, server):
+    server.default = completion("no")
+    with pytest.raises(DeclvError, match=r"requests in a row \(invalid JSON\)"):
+        client().ask(requests(500))
+    assert len(server.requests) == 2 * MAX_FAILURES_IN_A_ROW
+
+
+def test_the_request_is_as_deepseek_documents_it(client, server):
+    answers = client().ask(requests(1))
+    client(disable_thinking=False).ask(requests(1))
+    deepseek, other = server.requests
+    assert (deepseek["response_format"], deepseek["thinking"]) == ({"type": "json_object"}, {"type": "disabled"})
+    assert "json" in deepseek["messages"][0]["content"]
+    assert "thinking" not in other
+    assert answers.models == {"scripted fp1"}
+    assert answers.summary(LlmParams().prices)["dollars"] == pytest.approx((40 * 0.006 + 60 * 0.3 + 10 * 1.2) / 1e6)
+
+
+def test_requests_run_concurrently_and_equal_ones_are_sent_once(client, server):
+    all_here = threading.Barrier(8, timeout=30)
+    server.default = lambda data: (all_here.wait(), good_reply(data))[1]
+    assert len(client(concurrency=16, attempts=1).ask(requests(8) * 2).values) == 8
+    assert len(server.requests) == 8
+
+
+def test_the_budget_is_never_passed_and_a_rerun_goes_on(client, server):
+    limited = client(budget=0.001, concurrency=8)
+    with pytest.raises(DeclvError, match=r"Stopped at llm\.budget"):
+        limited.ask(requests(60))
+    assert 0.0005 < limited.budget.spent <= 0.001
+    assert len(client().ask(requests(60)).values) == len(server.requests) == 60
+
+
+def test_cached_replies_need_no_budget_and_belong_to_their_model(client, server):
+    client().ask(requests(3))
+    assert len(client(budget=0.0).ask(requests(3)).values) == len(server.requests) == 3
+    client(model="other").ask(requests(3))
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize("own_key", [KEY, None])
+def test_nothing_meant_for_openai_is_sent_and_no_key_is_stored(client, server, tmp_path, monkeypatch, own_key):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "for-openai")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: for-openai\nauthorization: for-openai")
+    if not own_key:
+        monkeypatch.delenv("DEEPSEEK_API_KEY")
+    client().ask(requests(1))
+    assert server.headers[0]["authorization"] == f"Bearer {own_key or 'none'}"
+    assert "for-openai" not in str(server.headers)
+    assert KEY.encode() not in (tmp_path / "llm.sqlite").read_bytes()
+
+
+def test_a_missing_key_stops_before_anything_is_sent(client, server, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_API_KEY")
+    monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
+    monkeypatch.setattr("declv.llm.client._KEYLESS_HOSTS", ())
+    with pytest.raises(DeclvError, match="DEEPSEEK_API_KEY is not set"):
+        client().ask(requests(1))
+    assert server.requests == []

@@ -1,0 +1,119 @@
+import json
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from declv.config import HardwareParams, parse_params
+from declv.errors import DeclvError
+from declv.hardware import Hardware
+from declv.model.bank import Bank
+from declv.model.loop import Schedule
+from declv.model.objective import Objective
+from declv.model.thresholds import Thresholds, best_threshold
+from declv.model.trained import Model, new_scorer
+from declv.model.training import train_model
+
+
+@pytest.fixture
+def data(corpus):
+    ids = [document.id for document in corpus.documents]
+    train, dev = corpus.pairs_in(ids[:6]), corpus.pairs_in(ids[6:9])
+    yes, no = (train.loc[train["causal"] == label, "pair"].iloc[0] for label in (True, False))
+    partners = {"positive": np.where(train["causal"], yes, no), "negative": np.where(train["causal"], no, yes)}
+    return corpus, train, dev, pd.DataFrame({"query": train["pair"], **partners})
+
+
+def params_of(tiny, scorer="shared", **train):
+    model = {"encoder": tiny["encoder"], "scorer": scorer, "width": 32}
+    return parse_params(
+        {"model": model, "train": {"epochs": 3, "batch_size": 2 if scorer == "shared" else 16, **train}}
+    )
+
+
+def same_weights(one, other):
+    theirs = other.scorer.state_dict()
+    return all(torch.equal(weight, theirs[name]) for name, weight in one.scorer.state_dict().items())
+
+
+@pytest.mark.parametrize(("scorer", "epochs"), [("shared", 40), ("prompt", 25)])
+def test_links_directions_and_energies_are_learned(tiny, data, cpu, tmp_path, scorer, epochs):
+    corpus, train, _, triplets = data
+    params = params_of(tiny, scorer, epochs=epochs, encoder_lr=0.01, head_lr=0.005, freeze_embeddings=False)
+    model, history = train_model(corpus, train, train, triplets, params, cpu, tmp_path / "checkpoint")
+    found = model.predict(corpus.by_document(train), cpu).set_index(train.index)
+    assert (found["causal"] == train["causal"]).mean() > 0.95
+    assert ((found["forward"] > 0.5) == (train["direction"] > 0))[train["causal"]].mean() > 0.85
+    assert history[-1]["contrast_loss"] < 0.3 < history[0]["contrast_loss"]
+
+
+def test_the_loss_is_cross_entropy_plus_lambda_times_info_nce(tiny, data):
+    corpus, train, _, triplets = data
+    params = params_of(tiny, direction_weight=0.0)
+    params = params.model_copy(update={"sgld": params.sgld.model_copy(update={"steps": 0})})
+    task, batch = Objective(new_scorer(params.model), *data, params).eval(), corpus.by_document(train)
+    scores = task.scorer(batch)
+    p, y = scores.link.sigmoid().detach().numpy(), train["causal"].to_numpy()
+    positive, negative = (task.energy(scores.z, scores.z[triplets[side].tolist()]) for side in ("positive", "negative"))
+    contrast = -torch.log_softmax(-torch.stack([positive, negative]) / 0.07, dim=0)[0].mean().item()
+    expected = -(y * np.log(p) + ~y * np.log(1 - p)).mean() + 0.5 * contrast
+    assert task.loss(batch)[0].item() == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("dev_figures", [[0.1, 0.2, 0.3], [0.9, 0.2, 0.1]])
+def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_figures):
+    def train(name, outcomes):
+        with patch("declv.model.objective.average_precision_score", side_effect=outcomes):
+            return train_model(*data, params_of(tiny), cpu, tmp_path / name)
+
+    whole, history = train("whole", dev_figures)
+    with pytest.raises(KeyboardInterrupt):
+        train("killed", [*dev_figures[:2], KeyboardInterrupt])
+    resumed, resumed_history = train("killed", dev_figures[2:])
+    assert resumed_history == history
+    assert same_weights(resumed, whole)
+    assert whole.training["epoch"] == 1 + np.argmax(dev_figures)
+
+
+@pytest.mark.parametrize("scorer", ["shared", "prompt"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_saved_model_predicts_the_same(tiny, data, tmp_path, scorer, precision):
+    hardware = Hardware.choose(HardwareParams(precision=precision))
+    model, _ = train_model(*data, params_of(tiny, scorer, epochs=1), hardware, tmp_path / "checkpoint")
+    model.save(tmp_path / "model")
+    groups = data[0].by_document(data[2])
+    assert Model.load(tmp_path / "model").predict(groups, hardware).equals(model.predict(groups, hardware))
+    assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
+
+
+def test_a_model_of_a_later_format_is_refused(tmp_path):
+    (tmp_path / "declv.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(DeclvError, match="Upgrade declv"):
+        Model.load(tmp_path)
+
+
+def test_divergence_is_reported(tiny, data, cpu, tmp_path):
+    with pytest.raises(DeclvError, match="Training diverged"):
+        train_model(*data, params_of(tiny, head_lr=1e30), cpu, tmp_path / "checkpoint")
+
+
+def test_the_bank_gives_live_vectors_for_the_batch_and_stored_ones_for_the_rest():
+    bank, z = Bank(5, 1), torch.tensor([[7.0], [8.0]], requires_grad=True)
+    bank.store(np.array([4]), torch.tensor([[3.0]]))
+    found = bank.fetch(np.array([4, 0, 0, 2]), np.array([2, 0]), z)
+    found.sum().backward()
+    assert (found.flatten().tolist(), z.grad.flatten().tolist()) == ([3, 8, 8, 7], [1, 2])
+    assert bank.has(np.array([3, 4])).tolist() == [False, True]
+
+
+def test_the_learning_rate_rises_and_falls():
+    schedule = Schedule(epochs=1, warmup=0.2, decay=True, weight_decay=0, tolerance=0)
+    assert [schedule.factor(done) for done in (0.1, 0.2, 0.6)] == pytest.approx([0.5, 1, 0.5])
+
+
+def test_thresholds_maximise_f1_in_each_scope():
+    assert best_threshold([False, True, False, True, True], [0.1, 0.3, 0.4, 0.6, 0.9]) == pytest.approx(0.2)
+    dev = pd.DataFrame({"distance": [0, 0, 2, 2], "score": [0.6, 0.8, 0.1, 0.3], "causal": [False, True, False, True]})
+    assert Thresholds.choose(dev).decide(dev).tolist() == dev["causal"].tolist()

@@ -1,0 +1,145 @@
+import json
+import math
+
+import pytest
+from sklearn.metrics import precision_recall_fscore_support
+
+from builders import STAGES, contents, copy_project, make_project, run_stages, set_params
+from declv import tables
+from declv.errors import DeclvError
+from declv.files import read_json
+
+EVERYTHING = ("data/**/*", "models/**/*", "metrics/**/*")
+
+
+def role_of(folder):
+    return tables.FOLDS.read(folder / "data/sample/corpus/folds.parquet", fold=0).set_index("document")["role"]
+
+
+def edit_corpus(folder, edit):
+    path = folder / "sample/corpus.jsonl"
+    documents = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    for document in documents:
+        edit(document)
+    path.write_text("\n".join(map(json.dumps, documents)), "utf-8")
+
+
+def test_scores_can_be_recomputed_from_the_predictions(finished):
+    pairs = tables.PAIRS.read(finished / "data/sample/corpus/pairs.parquet")
+    test = pairs[pairs["document"].map(role_of(finished)) == "test"]
+    found = tables.PREDICTIONS.read(finished / "data/sample/predictions.parquet")
+    assert found["pair"].tolist() == test["pair"].tolist()
+    scores = read_json(finished / "metrics/scores.json")
+    expected = precision_recall_fscore_support(test["causal"], found["causal"], average="binary")[:3]
+    assert [scores["all"][name] for name in ("precision", "recall", "f1")] == pytest.approx(expected, abs=1e-5)
+    assert scores["baselines"]["always_causal"]["all"]["precision"] == pytest.approx(test["causal"].mean(), abs=1e-5)
+
+
+def test_results_name_the_models_that_ran(finished, tiny):
+    used = read_json(finished / "metrics/scores.json")["used"]
+    assert (used["comet"], used["simcse"]) == (tiny["generator"], tiny["encoder"])
+    assert used["ranker"] == f"local ({tiny['encoder']})"
+    assert used["triplets"] > 0.9 * used["queries"]
+
+
+def test_consistency_has_a_row_for_each_test_document(finished):
+    rows, roles = tables.CONSISTENCY.read(finished / "data/sample/consistency.parquet"), role_of(finished)
+    assert rows["document"].tolist() == sorted(roles.index[roles == "test"])
+    summary = read_json(finished / "metrics/ccc.json")["ccc"]
+    assert summary["inconsistency"] == pytest.approx(rows["model"].str["inconsistency"].mean(), rel=1e-4)
+    assert set(summary["controls"]) == {"shuffled_graph", "empty_graph", "gold_graph", "untrained_encoder"}
+
+
+def test_the_same_seed_gives_the_same_bytes_and_another_does_not(finished, tiny, tmp_path):
+    run_stages(make_project(tmp_path, tiny))
+    assert contents(tmp_path, *EVERYTHING) == contents(finished, *EVERYTHING)
+    set_params(tmp_path, seed=1)
+    run_stages(tmp_path, ["train 0"])
+    assert contents(tmp_path, "models/**/*.safetensors") != contents(finished, "models/**/*.safetensors")
+
+
+@pytest.mark.parametrize("scorer", ["shared", "prompt"])
+def test_flipping_test_labels_changes_no_pool_triplet_request_weight_or_prediction(tiny, tmp_path, server, scorer):
+    honest, flipped = (make_project(tmp_path / name, tiny) for name in ("honest", "flipped"))
+    settings = {"model": {"scorer": scorer}, "simcse": {"tune": True}, "llm": {"base_url": server.url}}
+    if scorer == "prompt":
+        settings |= {"rank": {"ranker": "llm"}, "train": {"epochs": 1, "batch_size": 32}}
+    set_params(honest, **settings)
+    run_stages(honest)
+    asked, roles = sorted(map(json.dumps, server.requests)), role_of(honest)
+    server.requests.clear()
+
+    def flip(document):
+        if roles[document["id"]] == "test":
+            linked = {frozenset(link.values()) for link in document["links"]}
+            ids = [event["id"] for event in document["events"]]
+            others = [(a, b) for a in ids for b in ids if a > b and frozenset((a, b)) not in linked]
+            document["links"] = [{"cause": a, "effect": b} for a, b in others]
+            document["events"] = [event | {"chain": "one"} for event in document["events"]]
+
+    edit_corpus(flipped, flip)
+    set_params(flipped, **settings)
+    run_stages(flipped)
+
+    before, after = (contents(folder, "data/**/*", "models/**/*") for folder in (honest, flipped))
+    changed = {name.removeprefix("data/sample/") for name in before if before[name] != after[name]}
+    # The consistency table holds the gold graph as a control.
+    assert changed == {"corpus/documents.parquet", "corpus/pairs.parquet", "consistency.parquet"}
+    assert sorted(map(json.dumps, server.requests)) == asked
+
+
+def test_folds_are_pooled_and_stale_ones_are_ignored(finished, tmp_path):
+    folder = copy_project(finished, tmp_path, folds=[1, 3])
+    run_stages(folder, [*STAGES[:-3], "train 1", "train 3", *STAGES[-2:]])
+    found = tables.PREDICTIONS.read(folder / "data/sample/predictions.parquet")
+    assert set(found["fold"]) == {1, 3}
+    assert found["pair"].is_unique
+    assert sorted(file.name for file in (folder / "data/sample/triplets").iterdir()) == [
+        "fold-1.parquet",
+        "fold-3.parquet",
+    ]
+
+
+def test_one_sentence_pairs_and_documents_without_pairs(tiny, tmp_path):
+    folder = make_project(tmp_path, tiny)
+    with (folder / "sample/corpus.jsonl").open("a") as file:
+        for number in range(10):
+            events = [{"id": "a", "start": 0, "end": 4}][: number % 2]
+            file.write("\n" + json.dumps({"id": number, "text": "Rain." * (number % 2), "events": events, "links": []}))
+    set_params(folder, corpus={"max_distance": 0}, contrast={"weight": 0.0})
+    run_stages(folder)
+    scores = read_json(folder / "metrics/scores.json")
+    assert "cross_sentence" not in scores
+    assert scores["all"] == scores["same_sentence"]
+    assert math.isnan(tables.HISTORY.read(folder / "models/sample/fold-0/history.parquet")["contrast_loss"][0])
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda d: d["events"][0].update(end=9999), r"line 1: event 'e1' spans \d+ to 9999"),
+        (lambda d: d["links"].append({"cause": "e1", "effect": "e99"}), "line 1: a link names the event 'e99'"),
+        (lambda d: d.update(links=[]), "Fold 0 has no causal pair in its train part"),
+    ],
+)
+def test_a_bad_corpus_leaves_earlier_outputs_whole(finished, tmp_path, edit, message):
+    edit_corpus(copy_project(finished, tmp_path), edit)
+    with pytest.raises(DeclvError, match=message):
+        run_stages(tmp_path)
+    assert contents(tmp_path, *EVERYTHING) == contents(finished, *EVERYTHING)
+
+
+@pytest.mark.parametrize(
+    ("stage", "section", "name"),
+    [
+        ("verify", "sbert", "model"),
+        ("comet", "comet", "model"),
+        ("distill", "distill", "mpnet"),
+        ("train 0", "model", "encoder"),
+    ],
+)
+def test_a_model_that_will_not_load_leaves_earlier_outputs_whole(finished, tmp_path, stage, section, name):
+    copy_project(finished, tmp_path, **{section: {name: "sample"}})
+    with pytest.raises(DeclvError, match="Can't load the model 'sample'"):
+        run_stages(tmp_path, [stage])
+    assert contents(tmp_path, *EVERYTHING) == contents(finished, *EVERYTHING)
