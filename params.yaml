@@ -83,6 +83,8 @@ verdict:
   word_vectors: wordllama
   # A generation's similarity to an event is this share SBERT, and the rest word vectors.
   sbert_share: 0.5
+  # Give a generation no credit for what the two events have in common anyway.
+  discount_echo: true
   weights:
     Causes: 1.0
     xEffect: 1.0

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from declv import tables
 from declv.embeddings import SentenceEncoder
 from declv.files import atomic_folder, write_json
 from declv.hardware import Hardware
 from declv.knowledge.audit import audit
 from declv.knowledge.comet import Generator
-from declv.knowledge.heads import head_of
+from declv.knowledge.heads import with_phrases
 from declv.knowledge.verdicts import judge
 from declv.knowledge.word_vectors import load_word_vectors
 from declv.project import Project
@@ -26,14 +24,10 @@ def main(project: Project) -> None:
         comet = comet.model_copy(update={"model": str(project.helper("generator"))})
         name += ", fine-tuned on ATOMIC 2020 and ConceptNet"
 
-    pairs = tables.STRUCTURED.read(project.data("verify.parquet"))
-    events = np.array([mention.text.lower() for mention in corpus.mentions], dtype=object)
-    heads = np.array([head_of(mention, comet.context_words) for mention in corpus.mentions], dtype=object)
-    pairs[["first_event", "second_event"]], pairs[["first_head", "second_head"]] = (
-        events[corpus.ends],
-        heads[corpus.ends],
+    pairs = with_phrases(tables.STRUCTURED.read(project.data("verify.parquet")), corpus, comet.context_words)
+    generations = Generator(comet, project.cache("comet"), hardware).infer(
+        {*pairs["first_head"], *pairs["second_head"]}
     )
-    generations = Generator(comet, project.cache("comet"), hardware).infer(heads[np.unique(corpus.ends)])
     verdicts = judge(pairs, generations, sbert, words, params.verdict).assign(pair=pairs["pair"])
 
     with atomic_folder(project.data("comet")) as draft:

@@ -130,6 +130,7 @@ class RelationWeights(Section):
 class VerdictParams(Section):
     word_vectors: Text = "wordllama"
     sbert_share: Share = 0.5
+    discount_echo: bool = True
     weights: RelationWeights = RelationWeights()
     structured_share: Share = 0.2
     confirm: Share = 0.3

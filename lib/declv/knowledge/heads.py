@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from declv.pairs import Mention
+from declv.pairs import Corpus, Mention
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
@@ -19,3 +21,13 @@ def head_of(mention: Mention, context_words: int) -> str:
     # Without brackets, a text can't pass for one of a model's special tokens.
     trigger = " ".join(re.sub(r"[<>\[\]]", " ", mention.text.lower()).split())
     return " ".join([*before[max(0, len(before) - context_words) :], trigger, *after[:context_words]])
+
+
+def with_phrases(pairs: pd.DataFrame, corpus: Corpus, context_words: int) -> pd.DataFrame:
+    """Add the trigger and the head of each `pair`'s two events, as `judge` takes them."""
+    events = np.array([mention.text.lower() for mention in corpus.mentions], dtype=object)
+    heads = np.array([head_of(mention, context_words) for mention in corpus.mentions], dtype=object)
+    first, second = corpus.ends[pairs["pair"]].T
+    return pairs.assign(
+        first_event=events[first], second_event=events[second], first_head=heads[first], second_head=heads[second]
+    )

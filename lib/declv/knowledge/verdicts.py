@@ -36,9 +36,17 @@ class _Inferences:
         """Text numbers, shape (heads, relations, generations)."""
         return self.table[[self.head_row.get(head, 0) for head in heads]]
 
-    def best(self, generated: np.ndarray, events: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """For each relation, the generation nearest to the event: its similarity and its text number."""
-        targets = self.vectors[[self.row[event] for event in events]]
+    def targets(self, sources: Sequence[str], events: Sequence[str], discount_echo: bool) -> np.ndarray:
+        """The vectors of `events`, to compare with what was generated from `sources`.
+
+        A generation often repeats its source, and would then back any pair of like events, which are mostly
+        coreferent and not causal. `discount_echo` keeps only the part of an event that its source doesn't share.
+        """
+        source, event = (self.vectors[[self.row[text] for text in texts]] for texts in (sources, events))
+        return event - (event * source).sum(axis=1, keepdims=True) * source if discount_echo else event
+
+    def best(self, generated: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each relation, the generation nearest to the target: its similarity and its text number."""
         similarity = np.einsum("prgd,pd->prg", self.vectors[generated], targets).clip(0, 1)
         choice = similarity.argmax(axis=2)[..., None]
         return similarity.max(axis=2), np.take_along_axis(generated, choice, 2)[..., 0]
@@ -46,8 +54,9 @@ class _Inferences:
 
 def _judge_block(pairs: pd.DataFrame, inferences: _Inferences, params: VerdictParams) -> pd.DataFrame:
     first, second = inferences.of(pairs["first_head"]), inferences.of(pairs["second_head"])
-    of_first, first_text = inferences.best(first, pairs["second_event"])
-    of_second, second_text = inferences.best(second, pairs["first_event"])
+    one, other = pairs["first_event"], pairs["second_event"]
+    of_first, first_text = inferences.best(first, inferences.targets(one, other, params.discount_echo))
+    of_second, second_text = inferences.best(second, inferences.targets(other, one, params.discount_echo))
 
     # "First causes second" is backed by the first's effects and by the second's reasons; the better way counts.
     weights = np.array([getattr(params.weights, relation) for relation in RELATIONS])
@@ -57,14 +66,15 @@ def _judge_block(pairs: pd.DataFrame, inferences: _Inferences, params: VerdictPa
     generative = support @ weights / weights.sum()
     score = params.structured_share * pairs["score"].to_numpy() + (1 - params.structured_share) * generative
 
-    reasons = inferences.vectors[first[:, _REASON]] @ inferences.vectors[second[:, _REASON]].transpose(0, 2, 1)
+    # Only the likeliest reasons are compared: further down the beam, most events share some stock answer.
+    reasons = (inferences.vectors[first[:, _REASON, 0]] * inferences.vectors[second[:, _REASON, 0]]).sum(axis=1)
     reason_only = (support[:, _REASON] >= params.match) & (support[:, _CAUSES] < params.match)
     unlike_effect = (texts[:, _EFFECT] > 0) & (support[:, _EFFECT] < params.unlike_effect)
     structured = pairs["step"].to_numpy(dtype=str)
     tests = [
         (structured != "none", "confirmed", structured),
         (generative >= params.confirm, "confirmed", "generated"),
-        (reasons.max(axis=(1, 2)) >= params.same_reason, "spurious", "common_cause"),
+        (reasons.round(4) >= params.same_reason, "spurious", "common_cause"),
         (reason_only, "spurious", "reason_only"),
         (unlike_effect, "spurious", "unlike_effect"),
         (texts.any(axis=1) & (generative < params.spurious), "spurious", "low_score"),
@@ -79,7 +89,7 @@ def _judge_block(pairs: pd.DataFrame, inferences: _Inferences, params: VerdictPa
         if pair.step != "none":
             evidence.append(pair.evidence)
         elif rule[i] == "common_cause":
-            shared = inferences.texts[first[i, _REASON, reasons[i].max(axis=1).argmax()]]
+            shared = inferences.texts[first[i, _REASON, 0]]
             evidence.append(f"{pair.first_head} and {pair.second_head} xReason [{shared}]")
         else:
             ends = (pair.first_head, pair.second_event), (pair.second_head, pair.first_event)

@@ -6,6 +6,9 @@ generator: {tune: true}
 comet:
   template: '{head}: {relation}'
   cues: {Causes: causes, xEffect: effect, xReason: reason, xIntent: intent, xNeed: need}
+  generations: 5
+verdict:
+  weights: {Causes: 0.25, xEffect: 0.1, xReason: 0.1, xIntent: 2.0, xNeed: 0.1}
 simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base}
 train: {epochs: 8, batch_size: 1, encoder_lr: 3.0e-5}

@@ -9,6 +9,7 @@ comet:
   cues: {Causes: Causes, xEffect: xEffect, xReason: xReason, xIntent: xIntent, xNeed: xNeed}
   generations: 5
   max_tokens: 50
+verdict: {discount_echo: false}
 simcse: {model: princeton-nlp/sup-simcse-roberta-base, first_token: true}
 distill: {encode: pairs, positive: causal}
 rank: {ranker: llm}
