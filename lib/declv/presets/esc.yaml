@@ -9,6 +9,9 @@ comet:
   generations: 5
 verdict:
   weights: {Causes: 0.25, xEffect: 0.1, xReason: 0.1, xIntent: 2.0, xNeed: 0.1}
+  confirm: 0.2
+  spurious: 0.1
+  unlike_effect: 0.0
 simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base}
 train: {epochs: 8, batch_size: 1, encoder_lr: 3.0e-5}

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+from builders import STAGES, make_project, run_stages, set_params
+from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
+
+from declv import tables
+from declv.cli.preset import load_preset, write_params
+from declv.files import read_json
+from declv.knowledge.comet import prompt_for
+
+
+@pytest.fixture
+def bart(tiny, tmp_path):
+    """COMET-ATOMIC 2020's architecture."""
+    tokenizer, sizes = (
+        AutoTokenizer.from_pretrained(tiny["encoder"]),
+        {"layers": 1, "attention_heads": 2, "ffn_dim": 16},
+    )
+    sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    BartForConditionalGeneration(BartConfig(vocab_size=len(tokenizer), d_model=16, **sides)).save_pretrained(
+        tmp_path / "bart"
+    )
+    tokenizer.save_pretrained(tmp_path / "bart")
+    return str(tmp_path / "bart")
+
+
+def test_comet_is_asked_in_its_own_format():
+    assert prompt_for("PersonX falls", "xEffect", load_preset("paper").comet) == "PersonX falls xEffect [GEN]"
+
+
+def test_the_paper_preset_runs_with_small_models_in_the_published_ones_places(tiny, bart, tmp_path, server):
+    folder, small = make_project(tmp_path / "project", tiny), {"model": tiny["encoder"]}
+    write_params(folder / "params.yaml", load_preset("paper"))
+    set_params(
+        folder,
+        folds=[0],
+        corpus={"name": "sample", "format": "jsonl", "max_distance": 0},
+        split={"dev_topics": []},
+        knowledge={"source": "file"},
+        sbert=small,
+        simcse=small,
+        comet={"model": bart, "max_tokens": 3},
+        distill={"mpnet": tiny["encoder"]},
+        llm={"base_url": server.url},
+        model={"encoder": tiny["encoder"]},
+        train={"epochs": 1},
+    )
+    run_stages(folder, STAGES)
+    used = read_json(folder / "metrics/scores.json")["used"]
+    assert (used["scorer"], used["comet"], used["ranker"]) == ("prompt", bart, "llm (scripted fp1)")
+    listed = sum(len(json.loads(request["messages"][1]["content"])["candidates"]) for request in server.requests)
+    assert listed == len(tables.CANDIDATES.read(folder / "data/sample/distill/fold-0.parquet"))
