@@ -25,7 +25,7 @@ def _tuned(project: Project) -> Path:
         with atomic_folder(folder) as draft:
             training = generator.tune_generator(tuples, comet, params, hardware, checkpoint, draft)
             write_json(draft / "training.json", training)
-        checkpoint.unlink()
+        checkpoint.unlink(missing_ok=True)
     return folder
 
 

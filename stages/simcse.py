@@ -27,7 +27,7 @@ def _tuned(project: Project, fold: int) -> Path:
     if not folder.exists():
         with atomic_folder(folder) as draft:
             simcse.tune_simcse(train, dev, params, hardware, seed, checkpoint, draft)
-        checkpoint.unlink()
+        checkpoint.unlink(missing_ok=True)
     return folder
 
 

@@ -1,5 +1,7 @@
 """Choose each query's positive and negative."""
 
+import sys
+
 from declv import tables
 from declv.files import atomic_folder, write_json
 from declv.project import Project, fold_file
@@ -15,6 +17,7 @@ def main(project: Project) -> None:
             tables.TRIPLETS.write(draft / fold_file(fold), triplets)
             counts["queries"] += len(project.pairs_of(fold, "train"))
             counts["triplets"] += len(triplets)
+    print(f"{counts['triplets']:,} of {counts['queries']:,} training pairs have a triplet", file=sys.stderr)
     write_json(project.summary("triplets"), {"used": counts})
 
 

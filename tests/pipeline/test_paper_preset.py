@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from builders import STAGES, make_project, run_stages, set_params
 from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
+from builders import STAGES, make_project, run_stages, set_params
 from declv import tables
 from declv.cli.preset import load_preset, write_params
 from declv.files import read_json
