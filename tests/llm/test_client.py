@@ -94,6 +94,13 @@ def test_a_server_that_never_answers_well_is_given_up(client, server):
     assert len(server.requests) == 2 * MAX_FAILURES_IN_A_ROW
 
 
+def test_requests_that_always_fail_do_not_block_a_rerun(client, server):
+    server.default = lambda data: good_reply(data) if int(data["query"]) % 2 else completion("", "content_filter")
+    client().ask(requests(4 * MAX_FAILURES_IN_A_ROW))
+    answers = client().ask(requests(6 * MAX_FAILURES_IN_A_ROW))
+    assert len(answers.values) == len(answers.failures) == 3 * MAX_FAILURES_IN_A_ROW
+
+
 def test_the_request_is_as_deepseek_documents_it(client, server):
     answers = client().ask(requests(1))
     client(disable_thinking=False).ask(requests(1))

@@ -177,7 +177,8 @@ class LlmClient:
                 self._failures_in_a_row = 0
                 return reply
         self._given_up[self._store.key(request)] = reason
-        self._failures_in_a_row += 1
+        # On a rerun, requests that always fail come in a row, since those between them are cached.
+        self._failures_in_a_row += self._store.note_failure(request)
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
             raise _unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", reason)
         return reason

@@ -35,6 +35,13 @@ class ReplyStore:
     def put(self, request: Request, reply: Reply) -> None:
         self._cache.put([(self.key(request), json.dumps(asdict(reply)).encode())])
 
+    def note_failure(self, request: Request) -> bool:
+        """Remember that `request` got no valid reply, and say whether that is new."""
+        key = content_key("failed", self.key(request))
+        new = self._cache.get(key) is None
+        self._cache.put([(key, b"")])
+        return new
+
     def forecast(self, requests: Iterable[Request]) -> tuple[Usage, Usage]:
         """Estimate the usage of the distinct requests: all of them, and those still to be sent."""
         seen: set[str] = set()
