@@ -5,16 +5,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from declv.errors import DeclvError
+from declv.errors import exit_on_error
 from declv.project import Project
 
 
 def run(main: Callable[[Project], None]) -> None:
     started = time.perf_counter()
-    try:
+    with exit_on_error():
         main(Project.open())
-    except DeclvError as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
     print(f"{Path(sys.argv[0]).stem} took {time.perf_counter() - started:.0f} s", file=sys.stderr)

@@ -18,6 +18,7 @@ from declv.errors import DeclvError
         ({"corpus": {"name": "../elsewhere"}}, "corpus.name is '../elsewhere'"),
         ({"corpus": {"encoding": "klingon"}}, "should be the name of a text encoding"),
         ({"comet": {"template": "{head.__class__} {relation}"}}, "should hold {head}, {relation}"),
+        ({"llm": {"base_url": "http://127.0.0.1:port"}}, "llm.base_url should be an http(s) address"),
         ({"folds": [5]}, "should hold different numbers from 0 to 4"),
     ],
 )

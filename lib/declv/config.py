@@ -5,7 +5,7 @@ import string
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, AnyHttpUrl, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from declv.errors import DeclvError, choices
@@ -18,6 +18,11 @@ def _known_encoding(name: str) -> str:
     except LookupError:
         raise ValueError("should be the name of a text encoding, such as utf-8, cp1252 or utf-16") from None
     return name
+
+
+def _address(text: str) -> str:
+    AnyHttpUrl(text)
+    return text
 
 
 def _template(required: set[str], optional: frozenset[str] = frozenset()) -> AfterValidator:
@@ -173,7 +178,9 @@ class Prices(Section):
 
 
 class LlmParams(Section):
-    base_url: Annotated[str, Field(pattern=r"^https?://[^\s@?#]+$")] = "https://api.deepseek.com"
+    base_url: Annotated[str, Field(pattern=r"^https?://[^\s@?#]+$"), AfterValidator(_address)] = (
+        "https://api.deepseek.com"
+    )
     model: Text = "deepseek-flash"
     key_variable: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] = "DEEPSEEK_API_KEY"
     disable_thinking: bool = True

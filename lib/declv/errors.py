@@ -1,11 +1,29 @@
 """The one error that users see, and the wording shared by its messages."""
 
 import difflib
-from collections.abc import Iterable
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class DeclvError(Exception):
     """Bad input or a failed outside resource. The message gives the place, the cause and the fix."""
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """Around a command or a stage: what the user can fix gives one line and no traceback."""
+    try:
+        yield
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (DeclvError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def choices(wrong: str, valid: Iterable[str]) -> str:

@@ -1,11 +1,10 @@
 """The `declv` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
 
 import argparse
-import sys
 from importlib import import_module
 from pathlib import Path
 
-from declv.errors import DeclvError
+from declv.errors import exit_on_error
 
 PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -33,9 +32,5 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
-    try:
+    with exit_on_error():
         import_module(f"declv.cli.{options.pop('command')}").run(**options)
-    except DeclvError as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)

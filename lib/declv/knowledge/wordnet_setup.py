@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import nltk
 
-from declv.errors import DeclvError
+from declv.errors import DeclvError, exit_on_error
 from declv.files import atomic_folder
 
 _PARTS = ("noun", "verb", "adj", "adv")
@@ -83,7 +83,5 @@ def copy_wordnet(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with exit_on_error():
         install_wordnet(Path(sys.argv[1]))
-    except DeclvError as error:
-        sys.exit(f"error: {error}")
