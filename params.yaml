@@ -24,7 +24,9 @@ split:
   # With no dev topics, `dev_share` of each fold's training documents is dev.
   dev_topics: []
   dev_share: 0.15
-  # Of the folds, the pools and SimCSE's training.
+  # Train on this share of each fold's training documents, for a few-shot curve. Dev and test stay whole.
+  train_share: 1.0
+  # Of the folds, the pools, SimCSE's training and random triplets.
   seed: 0
 
 knowledge:
@@ -152,6 +154,10 @@ llm:
   attempts: 5
   backoff: 1.0
 
+triplets:
+  # ranked: the ranker's best. random: any training pairs with the right gold labels, as an ablation.
+  choice: ranked
+
 model:
   # shared: one encoder pass a document. prompt: the paper's, one pass a pair.
   scorer: shared
@@ -165,7 +171,7 @@ model:
   label_words: [causation, coincidence]
 
 train:
-  epochs: 6
+  epochs: 4
   # Documents for shared, pairs for prompt.
   batch_size: 2
   encoder_lr: 5e-05
@@ -175,6 +181,8 @@ train:
   decay: true
   weight_decay: 0.01
   freeze_embeddings: true
+  # The encoder's lowest layers to leave as they are, with all below them. shared then runs them once, not each epoch.
+  frozen_layers: 0
   direction_weight: 0.5
   # The latest epoch within this of the best average precision on dev is kept.
   tolerance: 0.02
@@ -196,6 +204,8 @@ contrast:
   # Lambda and tau. A weight of 0 leaves the contrastive loss out.
   weight: 0.5
   temperature: 0.07
+  # A pair's cross-entropy counts once more for each triplet that has it as a positive or negative.
+  augment: false
 
 sgld:
   # 0 gives static negatives.

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample/corpus.jsonl"
 STAGES = [
     *("corpus", "knowledge", "pools", "verify", "generator", "comet", "simcse", "distill", "rank", "triplets"),
-    *("train 0", "evaluate", "ccc"),
+    *("train 0", "evaluate", "ccc", "report"),
 ]
 
 

@@ -67,6 +67,7 @@ class SplitParams(Section):
     count: Annotated[int, Field(ge=2)] = 5
     dev_topics: list[int | str] = []
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    train_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     seed: Seed = 0
 
 
@@ -192,6 +193,10 @@ class LlmParams(Section):
     backoff: Weight = 1.0
 
 
+class TripletsParams(Section):
+    choice: Literal["ranked", "random"] = "ranked"
+
+
 class ModelParams(Section):
     scorer: Literal["shared", "prompt"] = "shared"
     encoder: Text = "distilbert/distilroberta-base"
@@ -202,7 +207,7 @@ class ModelParams(Section):
 
 
 class TrainParams(Section):
-    epochs: Count = 6
+    epochs: Count = 4
     batch_size: Count = 2
     encoder_lr: Weight = 5e-5
     head_lr: Positive = 5e-4
@@ -210,6 +215,7 @@ class TrainParams(Section):
     decay: bool = True
     weight_decay: Weight = 0.01
     freeze_embeddings: bool = True
+    frozen_layers: Natural = 0
     direction_weight: Weight = 0.5
     tolerance: Share = 0.02
 
@@ -229,6 +235,7 @@ class EnergyParams(Section):
 class ContrastParams(Section):
     weight: Weight = 0.5
     temperature: Positive = 0.07
+    augment: bool = False
 
 
 class SgldParams(Section):
@@ -267,6 +274,7 @@ class Params(Section):
     rank: RankParams = RankParams()
     llm_rank: LlmRankParams = LlmRankParams()
     llm: LlmParams = LlmParams()
+    triplets: TripletsParams = TripletsParams()
     model: ModelParams = ModelParams()
     train: TrainParams = TrainParams()
     hardware: HardwareParams = HardwareParams()

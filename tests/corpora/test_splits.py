@@ -22,6 +22,14 @@ def test_topics_are_sorted_as_numbers():
     assert set(folds.query("fold == 0 and role == 'test'")["document"].str.split("_").str[0]) == {"1", "3"}
 
 
+def test_few_shot_shares_are_nested_and_leave_dev_and_test_whole():
+    quarter, half, whole = (make_folds(DOCUMENTS, SplitParams(dev_share=0.25, train_share=s)) for s in (0.25, 0.5, 1.0))
+    trained = [set(folds.query("fold == 1 and role == 'train'")["document"]) for folds in (quarter, half, whole)]
+    assert [len(part) for part in trained] == [3, 6, 12]
+    assert trained[0] < trained[1] < trained[2]
+    assert quarter.replace("unused", "train").equals(whole)
+
+
 def test_without_dev_topics_dev_is_cut_from_the_training_part():
     folds = make_folds(DOCUMENTS, SplitParams(dev_share=0.25))
     assert folds.query("fold == 3")["role"].value_counts().to_dict() == {"train": 12, "dev": 4, "test": 4}

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import torch
 
-from declv.config import HardwareParams, parse_params
+from declv.config import ContrastParams, HardwareParams, parse_params
 from declv.errors import DeclvError
 from declv.hardware import Hardware
 from declv.model.bank import Bank
@@ -59,6 +59,16 @@ def test_the_loss_is_cross_entropy_plus_lambda_times_info_nce(tiny, data):
     positive, negative = (task.energy(scores.z, scores.z[triplets[side].tolist()]) for side in ("positive", "negative"))
     contrast = -torch.log_softmax(-torch.stack([positive, negative]) / 0.07, dim=0)[0].mean().item()
     expected = -(y * np.log(p) + ~y * np.log(1 - p)).mean() + 0.5 * contrast
+    assert task.loss(batch)[0].item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_augmenting_equals_adding_each_partner_as_an_example(tiny, data):
+    corpus, train, _, triplets = data
+    params = params_of(tiny, direction_weight=0.0)
+    params = params.model_copy(update={"contrast": ContrastParams(weight=0.0, augment=True)})
+    task, batch = Objective(new_scorer(params.model), *data, params).eval(), corpus.by_document(train)
+    p, examples = task.scorer(batch).link.sigmoid().detach().numpy(), triplets.to_numpy().ravel()
+    expected = -np.log(np.where(train["causal"], p, 1 - p))[examples].mean()
     assert task.loss(batch)[0].item() == pytest.approx(expected, rel=1e-4)
 
 

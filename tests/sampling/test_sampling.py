@@ -13,7 +13,7 @@ from declv.sampling.llm_ranker import INSTRUCTIONS, RankingJob
 from declv.sampling.local_ranker import LocalRanker
 from declv.sampling.passages import passage
 from declv.sampling.pools import build_pools, concept_graph, find_concepts
-from declv.sampling.triplets import choose_triplets
+from declv.sampling.triplets import choose_triplets, random_triplets
 from declv.sampling.vectors import PairVectors
 from declv.tables import CRITERIA
 
@@ -112,3 +112,16 @@ def test_like_queries_share_a_request_in_which_corpus_text_is_data():
         [1, 3, 5, 4, 3, 2],
     ]
     assert job.failures({0: "cut off"})["query"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("same_label", [True, False])
+def test_random_partners_have_the_right_labels_and_are_never_the_query(same_label):
+    train = pd.DataFrame({"pair": [10, 11, 12, 13, 14], "causal": [True, False, False, True, False]})
+    causal = train.set_index("pair")["causal"]
+    for seed in range(20):
+        found = random_triplets(train, same_label, np.random.default_rng(seed))
+        assert found["query"].tolist() == train["pair"].tolist()
+        wanted = train["causal"] | (not same_label)
+        assert found["positive"].map(causal).equals(wanted) and found["negative"].map(causal).equals(~wanted)
+        assert not found[["positive", "negative"]].eq(found["query"], axis=0).any(axis=None)
+    assert random_triplets(train.head(3), same_label, np.random.default_rng(0))["query"].tolist() == [11, 12]

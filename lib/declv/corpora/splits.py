@@ -34,7 +34,7 @@ def _test_parts(documents: list[Document], split: SplitParams) -> list[set[str]]
 
 
 def make_folds(documents: Sequence[Document], split: SplitParams) -> pd.DataFrame:
-    """Give each document a role in each fold: train, dev or test."""
+    """Give each document a role in each fold: train, dev, test, or unused if `train_share` leaves it out."""
     topics = sorted({document.topic for document in documents if document.topic is not None})
     dev_topics = [str(topic) for topic in split.dev_topics]
     for topic in dev_topics:
@@ -49,7 +49,10 @@ def make_folds(documents: Sequence[Document], split: SplitParams) -> pd.DataFram
         if not dev_topics:
             shuffled = np.random.default_rng([split.seed, fold]).permutation(train).tolist()
             train = shuffled[max(1, round(split.dev_share * len(train))) :]
-        roles = dict.fromkeys(train, "train") | dict.fromkeys(test, "test")
+        # A smaller share's documents are among a larger one's.
+        kept = np.random.default_rng([split.seed, fold, 1]).permutation(train).tolist()
+        kept = kept[: max(1, round(split.train_share * len(train)))]
+        roles = dict.fromkeys(train, "unused") | dict.fromkeys(kept, "train") | dict.fromkeys(test, "test")
         rows += [(fold, document.id, roles.get(document.id, "dev")) for document in documents]
     return pd.DataFrame(rows, columns=["fold", "document", "role"])
 
@@ -63,5 +66,5 @@ def check_fold(pairs: pd.DataFrame, folds: pd.DataFrame, fold: int) -> None:
             raise DeclvError(
                 f"Fold {fold} has no {'non-causal' if causal.any() else 'causal'} pair in its {role} part "
                 f"({len(documents)} documents, {len(causal)} pairs). Add labelled documents, "
-                "or change split.count, split.seed or the dev part."
+                "or change split.count, split.seed, split.train_share or the dev part."
             )

@@ -1,7 +1,7 @@
 """A pretrained transformer, and the vectors that it gives a document's events."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from declv.document import Document
 from declv.errors import DeclvError
+from declv.model.packed import KINDS, PackedPass
 from declv.model.tokens import Tokens, tokenize
 
 _BATCH_TOKENS = 4096
@@ -23,6 +24,26 @@ class Encoder(nn.Module):
         self.width: int = network.config.hidden_size
         # RoBERTa keeps two positions for padding; two more tokens open and close a sequence.
         self.room: int = min(max_tokens, network.config.max_position_embeddings - 2) - 2
+        self.packed = PackedPass(network.base_model) if network.config.model_type in KINDS else None
+
+    def freeze(self, layers: int) -> None:
+        if self.packed and layers < len(self.packed.layers):
+            self.packed.freeze(layers)
+        elif self.packed:
+            raise DeclvError(
+                f"train.frozen_layers is {layers}, but the encoder has {len(self.packed.layers)}. Lower it."
+            )
+        elif layers:
+            raise DeclvError(
+                f"train.frozen_layers needs an encoder of one of these kinds: {', '.join(KINDS)}. Set it to 0."
+            )
+
+    def train(self, mode: bool = True) -> Self:
+        """Frozen layers have no dropout."""
+        super().train(mode)
+        for module in self.packed.frozen if self.packed else ():
+            module.eval()
+        return self
 
     @property
     def device(self) -> torch.device:
@@ -52,21 +73,32 @@ class Encoder(nn.Module):
             ids[mask] = np.concatenate([part for number in group for part in (opening, sequences[number], closing)])
             yield group, self.tensor(ids), self.tensor(mask)
 
+    def _states(self, windows: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Tensor:
+        """The last states at each window's `wanted` places, end to end."""
+        places = [place + 1 for place in wanted]
+        if self.packed:
+            opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
+            return self.packed([np.concatenate([opening, window, closing]) for window in windows], places)
+        states: dict[int, Tensor] = {}
+        for group, ids, mask in self.batches(windows):
+            output = self.network.base_model(input_ids=ids, attention_mask=mask).last_hidden_state
+            states |= {n: row.index_select(0, self.tensor(places[n])) for n, row in zip(group, output, strict=True)}
+        return torch.cat([states[number] for number in range(len(windows))])
+
     def forward(self, documents: Sequence[Document]) -> Tensor:
         """The mean of each event's tokens, for all the documents' events in order; shape (events, width).
 
         An event that a window's edge cuts is pooled from both windows.
         """
         tokens = [self.tokenize(document) for document in documents]
-        windows = [window for document in tokens for window in document.windows(self.room)]
-        states: dict[int, Tensor] = {}
-        for group, ids, mask in self.batches(windows):
-            output = self.network.base_model(input_ids=ids, attention_mask=mask).last_hidden_state
-            states |= {number: row[1 : len(windows[number]) + 1] for number, row in zip(group, output, strict=True)}
-
         starts = np.cumsum([0, *(len(document.ids) for document in tokens)])
         spans = np.concatenate([document.events + start for document, start in zip(tokens, starts, strict=False)])
-        members = np.concatenate([np.arange(start, end) for start, end in spans])
+        needed, members = np.unique(np.concatenate([np.arange(*span) for span in spans]), return_inverse=True)
         offsets = np.concatenate([[0], np.diff(spans).cumsum()[:-1]])
-        flat = torch.cat([states[number] for number in range(len(windows))]).float()
-        return nn.functional.embedding_bag(self.tensor(members), flat, self.tensor(offsets), mode="mean")
+
+        windows = [window for document in tokens for window in document.windows(self.room)]
+        edges = np.cumsum([0, *map(len, windows)])
+        wanted = np.split(needed, np.searchsorted(needed, edges[1:-1]))
+        used = [number for number, places in enumerate(wanted) if len(places)]
+        states = self._states([windows[n] for n in used], [wanted[n] - edges[n] for n in used])
+        return nn.functional.embedding_bag(self.tensor(members), states.float(), self.tensor(offsets), mode="mean")

@@ -55,7 +55,7 @@ class Schedule:
         return (1 - done) / (1 - self.warmup) if self.decay else 1.0
 
 
-def _optimizer(task: Task, weight_decay: float) -> torch.optim.Optimizer:
+def new_optimizer(task: Task, weight_decay: float) -> torch.optim.Optimizer:
     groups = defaultdict(list)
     for name, weight in task.named_parameters():
         if weight.requires_grad:
@@ -64,7 +64,7 @@ def _optimizer(task: Task, weight_decay: float) -> torch.optim.Optimizer:
     return torch.optim.AdamW(settings, fused=True)
 
 
-def _run_epoch(
+def run_epoch(
     task: Task, optimizer: torch.optim.Optimizer, schedule: Schedule, hardware: Hardware, seed: int, epoch: int
 ) -> dict[str, float]:
     # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
@@ -93,13 +93,13 @@ def fit(task: Task, schedule: Schedule, hardware: Hardware, seed: int, checkpoin
 
     The caller deletes the checkpoint once the model is saved.
     """
-    optimizer, progress = _optimizer(task.to(hardware.device), schedule.weight_decay), Progress()
+    optimizer, progress = new_optimizer(task.to(hardware.device), schedule.weight_decay), Progress()
     if checkpoint.exists():
         progress = load_checkpoint(checkpoint, task, optimizer)
         print(f"Resuming after epoch {len(progress.history)}", file=sys.stderr)
 
     for epoch in range(len(progress.history), schedule.epochs):
-        losses = _run_epoch(task, optimizer, schedule, hardware, seed, epoch)
+        losses = run_epoch(task, optimizer, schedule, hardware, seed, epoch)
         with torch.no_grad(), hardware.autocast():
             figures = task.eval().validate()
         progress.history.append({"epoch": epoch + 1, **losses, **figures})

@@ -37,8 +37,12 @@ class Objective(Task):
         self._units = scorer.units(corpus.by_document(train))
         self._single = {unit.ids[0]: unit for unit in self._units} if scorer.one_pass_a_pair else {}
         self._dev, self._dev_labels = corpus.by_document(dev), dev[["pair", "causal"]]
-        self._labels = np.zeros((len(corpus.ends), 2), dtype=np.float32)
-        self._labels[train["pair"]] = train[["causal", "direction"]].astype(np.float32)
+        self._labels = np.zeros((len(corpus.ends), 3), dtype=np.float32)
+        self._labels[train["pair"], :2] = train[["causal", "direction"]].astype(np.float32)
+        # Partners are training pairs themselves, so weights add them as examples at no cost.
+        repeats = triplets[["positive", "negative"]].to_numpy(np.int64).ravel() if params.contrast.augment else []
+        weights = 1 + np.bincount(repeats, minlength=len(corpus.ends))
+        self._labels[:, 2] = weights / weights[train["pair"]].mean()
         self._partners = np.full((len(corpus.ends), 2), -1)
         self._partners[triplets["query"]] = triplets[["positive", "negative"]]
 
@@ -66,8 +70,8 @@ class Objective(Task):
     def loss(self, batch: Sequence[DocumentPairs]) -> tuple[Tensor, dict[str, Tensor]]:
         params, scores = self._params, self.scorer(batch)
         pairs = np.concatenate([group.ids for group in batch])
-        causal, direction = self.scorer.encoder.tensor(self._labels[pairs]).unbind(dim=1)
-        terms = {"link_loss": cross_entropy(scores.link, causal)}
+        causal, direction, weight = self.scorer.encoder.tensor(self._labels[pairs]).unbind(dim=1)
+        terms = {"link_loss": cross_entropy(scores.link, causal, weight)}
         total = terms["link_loss"]
 
         if (known := direction != 0).any():

@@ -1,7 +1,7 @@
 """What the two scorers have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -37,15 +37,20 @@ class Scorer(nn.Module, ABC):
         """What a batch is counted in: pairs if each takes a pass of the encoder, else documents."""
         return [single for group in groups for single in group.singles()] if self.one_pass_a_pair else list(groups)
 
+    def _scores(self, groups: Sequence[DocumentPairs]) -> Iterator[Scores]:
+        units, size = self.eval().units(groups), 64 if self.one_pass_a_pair else 16
+        for start in tqdm(range(0, len(units), size), "Predicting", unit="batch", delay=2, leave=False):
+            yield self(units[start : start + size])
+
+    @torch.no_grad()
+    def vectors(self, groups: Sequence[DocumentPairs]) -> Tensor:
+        """Each pair's `z`, in the order of `groups`."""
+        return torch.cat([scores.z for scores in self._scores(groups)])
+
     @torch.no_grad()
     def predict(self, groups: Sequence[DocumentPairs]) -> pd.DataFrame:
         """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`."""
-        units, size = self.eval().units(groups), 64 if self.one_pass_a_pair else 8
-        batches = [units[start : start + size] for start in range(0, len(units), size)]
-        logits = [
-            torch.stack(self(batch)[:2], dim=1).cpu()
-            for batch in tqdm(batches, "Predicting", unit="batch", delay=2, leave=False)
-        ]
+        logits = [torch.stack(scores[:2], dim=1).cpu() for scores in self._scores(groups)]
         return pd.DataFrame(torch.cat(logits).sigmoid().numpy(), columns=["score", "forward"]).assign(
             pair=np.concatenate([group.ids for group in groups]),
             distance=np.concatenate([group.distance for group in groups]),

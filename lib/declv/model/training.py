@@ -9,9 +9,18 @@ from declv.config import Params
 from declv.hardware import Hardware
 from declv.model.loop import Schedule, fit
 from declv.model.objective import Objective
+from declv.model.scorer import Scorer
 from declv.model.thresholds import Thresholds
 from declv.model.trained import Model, new_scorer
 from declv.pairs import Corpus
+
+
+def trainable_scorer(params: Params) -> Scorer:
+    torch.manual_seed(params.seed)
+    scorer = new_scorer(params.model)
+    scorer.encoder.network.get_input_embeddings().requires_grad_(not params.train.freeze_embeddings)
+    scorer.encoder.freeze(params.train.frozen_layers)
+    return scorer
 
 
 def train_model(
@@ -24,13 +33,12 @@ def train_model(
     checkpoint: Path,
 ) -> tuple[Model, list[dict[str, float]]]:
     """The model, with its epoch and thresholds chosen on `dev`, and a row of figures for each epoch."""
-    torch.manual_seed(params.seed)
-    scorer, settings = new_scorer(params.model), params.train
-    scorer.encoder.network.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+    scorer, settings = trainable_scorer(params), params.train
     task = Objective(scorer, corpus, train, dev, triplets, params)
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
     with hardware.autocast():
         thresholds = Thresholds.choose(task.predict_dev())
+    scorer.encoder.freeze(0)
     training = {"pairs": len(train), "hardware": str(hardware), **progress.history[progress.chosen_epoch - 1]}
     return Model(scorer, task.energy, thresholds, params.model, params.energy, training), progress.history

@@ -1,5 +1,6 @@
 """The final choice (Eq. 5-6)."""
 
+import numpy as np
 import pandas as pd
 
 from declv.tables import CRITERIA
@@ -25,3 +26,18 @@ def choose_triplets(rankings: pd.DataFrame) -> pd.DataFrame:
         for side, name in ((True, "positive"), (False, "negative"))
     )
     return positives.merge(negatives, on="query")
+
+
+def random_triplets(train: pd.DataFrame, same_label: bool, rng: np.random.Generator) -> pd.DataFrame:
+    """Partners drawn from all of `train` by gold label alone. A query whose only partner is itself gets none."""
+    pairs, causal = train["pair"].to_numpy(), train["causal"].to_numpy()
+    wanted = causal if same_label else np.ones_like(causal)
+    triplets = pd.DataFrame({"query": pairs, "positive": pairs, "negative": pairs})
+    for label in (True, False):
+        # In a shuffled ring of the class, no pair is its own neighbour.
+        ring = rng.permutation(np.flatnonzero(causal == label))
+        partners = rng.choice(pairs[ring], len(pairs))
+        partners[ring] = pairs[np.roll(ring, 1)]
+        triplets.loc[wanted == label, "positive"] = partners[wanted == label]
+        triplets.loc[wanted != label, "negative"] = partners[wanted != label]
+    return triplets[(triplets["positive"] != pairs) & (triplets["negative"] != pairs)]
