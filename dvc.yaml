@@ -49,8 +49,8 @@ stages:
       "data/${corpus.name}/knowledge/wordnet",
       stages/verify.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/knowledge/structured.py, lib/declv/knowledge/wordnet.py,
-      lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/hardware.py, lib/declv/knowledge/structured.py, lib/declv/knowledge/wordnet.py, lib/declv/pairs.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [sbert, verify, hardware]
     outs:
@@ -143,7 +143,7 @@ stages:
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/project.py,
       lib/declv/sampling/triplets.py, lib/declv/tables.py,
     ]
-    params: [folds]
+    params: [folds, triplets, split.seed, distill.positive]
     outs:
       - data/${corpus.name}/triplets: {persist: true}
       - metrics/stages/triplets.json: {persist: true, cache: false}
@@ -158,10 +158,11 @@ stages:
         lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
         lib/declv/model/bank.py, lib/declv/model/checkpoint.py, lib/declv/model/encoder.py,
         lib/declv/model/energy.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
-        lib/declv/model/objective.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
-        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
-        lib/declv/model/trained.py, lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/pretrained.py,
-        lib/declv/project.py, lib/declv/tables.py,
+        lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
+        lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py,
+        lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
+        lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py,
+        lib/declv/tables.py,
       ]
       params: [seed, model, train, energy, contrast, sgld, hardware]
       outs:
@@ -176,9 +177,10 @@ stages:
       stages/evaluate.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/baselines.py,
       lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/encoder.py,
-      lib/declv/model/energy.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
-      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py,
+      lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py,
+      lib/declv/tables.py,
     ]
     params: [folds, split.protocol, split.count, evaluate, hardware]
     outs:
@@ -194,7 +196,7 @@ stages:
       lib/declv/consistency/order.py, lib/declv/consistency/similarity.py, lib/declv/consistency/views.py,
       lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/event_graphs.py,
       lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/encoder.py, lib/declv/model/energy.py,
-      lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
       lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
       lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
@@ -203,6 +205,26 @@ stages:
       - data/${corpus.name}/consistency.parquet: {persist: true}
     metrics:
       - metrics/ccc.json: {persist: true, cache: false}
+
+  report:
+    cmd: python -m stages.report
+    deps: [
+      "data/${corpus.name}/corpus", "models/${corpus.name}", "data/${corpus.name}/triplets",
+      "data/${corpus.name}/predictions.parquet", metrics/scores.json, metrics/ccc.json, metrics/verification.json,
+      stages/report.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/plots.py, lib/declv/evaluation/probes.py,
+      lib/declv/evaluation/report.html, lib/declv/evaluation/report.py, lib/declv/evaluation/scores.py,
+      lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/encoder.py, lib/declv/model/energy.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
+      lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py,
+      lib/declv/sampling/passages.py, lib/declv/tables.py,
+    ]
+    params: [folds, seed, sgld, hardware]
+    outs:
+      - data/${corpus.name}/report.html: {persist: true}
+      - metrics/plots/learning.csv: {persist: true, cache: false}
+      - metrics/plots/precision_recall.csv: {persist: true, cache: false}
 
   zero_shot:
     foreach: ${zero_shot.scopes}
@@ -221,3 +243,15 @@ stages:
         - data/${corpus.name}/zero-shot-${item}.parquet: {persist: true}
       metrics:
         - metrics/zero-shot-${item}.json: {persist: true, cache: false}
+
+plots:
+  - Precision and recall on test:
+      x: recall
+      y: {metrics/plots/precision_recall.csv: all}
+      y_label: precision
+  - Average precision on dev:
+      x: epoch
+      y: {metrics/plots/learning.csv: dev_average_precision}
+  - Link loss:
+      x: epoch
+      y: {metrics/plots/learning.csv: link_loss}

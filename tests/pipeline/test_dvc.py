@@ -7,7 +7,9 @@ import subprocess
 
 import pytest
 
-from builders import ROOT, STAGES, contents, make_project
+from builders import ROOT, STAGES, contents, make_project, set_params
+
+FROM_TRAIN = ["train 0", "evaluate", "ccc", "report"]
 
 
 def sh(folder, command, check=True):
@@ -53,17 +55,35 @@ def test_a_second_repro_does_nothing(repo):
 
 def test_an_sgld_experiment_reruns_only_training_and_what_follows_and_branches_diff(repo):
     sh(repo, "git checkout -b other")
-    assert ran(sh(repo, "dvc exp run -S sgld.steps=10 -S train.head_lr=0.01")) == ["train 0", "evaluate", "ccc"]
+    assert ran(sh(repo, "dvc exp run -S sgld.steps=10 -S train.head_lr=0.01")) == FROM_TRAIN
     sh(repo, "git commit -am second")
     diff = json.loads(sh(repo, "dvc metrics diff main other --json"))
     assert diff["metrics/scores.json"]["all.f1"]["diff"] != 0
     assert diff["metrics/ccc.json"]["ccc.inconsistency"]["diff"] != 0
+    plots = json.loads(sh(repo, "dvc plots diff main other --json"))["data"]
+    assert [set(plot["revisions"]) for (plot,) in plots.values()] == [{"main", "other"}] * 3
+    change = re.search(r"^other +all +[\d.]+ +(\S+) \(", sh(repo, "declv compare main other"), re.MULTILINE)[1]
+    assert float(change) == pytest.approx(100 * diff["metrics/scores.json"]["all.f1"]["diff"], abs=0.06)
 
 
 def test_a_temporary_experiment_leaves_the_workspace_alone(repo):
     before = contents(repo, "metrics/**/*", "models/**/*", "params.yaml")
-    assert ran(sh(repo, "dvc exp run --temp -S sgld.steps=10")) == ["train 0", "evaluate", "ccc"]
+    assert ran(sh(repo, "dvc exp run --temp --name ten -S sgld.steps=10")) == FROM_TRAIN
     assert contents(repo, "metrics/**/*", "models/**/*", "params.yaml") == before
+    assert re.search(r"^workspace +all", sh(repo, "declv compare ten"), re.MULTILINE)
+    assert sh(repo, "declv compare eleven", check=False).startswith("error: Can't read 'eleven'")
+
+
+def test_folds_train_side_by_side_and_are_compared_only_with_their_like(repo, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "98,99")
+    assert "hardware.device is 'cpu'" in sh(repo, "declv parallel", check=False)
+    set_params(repo, folds=[0, 1], hardware={"device": "auto"})
+    output = sh(repo, "declv parallel")
+    assert sorted(re.findall(r"Fold \d takes GPU (\d+)", output)) == ["98", "99"]
+    assert sorted(ran(output)[-5:-3]) == ["train 0", "train 1"]
+    assert json.loads((repo / "metrics/scores.json").read_bytes())["used"]["folds"] == "2 of 5"
+    assert ran(sh(repo, "dvc repro")) == []
+    assert "tested on different pairs" in sh(repo, "declv compare main", check=False)
 
 
 @pytest.mark.parametrize(

@@ -83,14 +83,14 @@ def test_flipping_test_labels_changes_no_pool_triplet_request_weight_or_predicti
 
     before, after = (contents(folder, "data/**/*", "models/**/*") for folder in (honest, flipped))
     changed = {name.removeprefix("data/sample/") for name in before if before[name] != after[name]}
-    # The consistency table holds the gold graph as a control.
-    assert changed == {"corpus/documents.parquet", "corpus/pairs.parquet", "consistency.parquet"}
+    # The consistency table holds the gold graph as a control, and the report holds the scores.
+    assert changed == {"corpus/documents.parquet", "corpus/pairs.parquet", "consistency.parquet", "report.html"}
     assert sorted(map(json.dumps, server.requests)) == asked
 
 
 def test_folds_are_pooled_and_stale_ones_are_ignored(finished, tmp_path):
     folder = copy_project(finished, tmp_path, folds=[1, 3])
-    run_stages(folder, [*STAGES[:-3], "train 1", "train 3", *STAGES[-2:]])
+    run_stages(folder, [*STAGES[:-4], "train 1", "train 3", *STAGES[-3:]])
     found = tables.PREDICTIONS.read(folder / "data/sample/predictions.parquet")
     assert set(found["fold"]) == {1, 3}
     assert found["pair"].is_unique
@@ -98,6 +98,18 @@ def test_folds_are_pooled_and_stale_ones_are_ignored(finished, tmp_path):
         "fold-1.parquet",
         "fold-3.parquet",
     ]
+
+
+def test_a_few_shot_run_with_random_triplets_reads_only_its_own_documents(finished, tmp_path):
+    copy_project(finished, tmp_path, split={"train_share": 0.4}, triplets={"choice": "random"})
+    run_stages(tmp_path, STAGES[:-2])
+    pairs = tables.PAIRS.read(tmp_path / "data/sample/corpus/pairs.parquet")
+    train = set(pairs.loc[pairs["document"].map(role_of(tmp_path)) == "train", "pair"])
+    assert set(tables.TRIPLETS.read(tmp_path / "data/sample/triplets/fold-0.parquet").to_numpy().ravel()) == train
+    assert set(tables.POOLS.read(tmp_path / "data/sample/pools/fold-0.parquet")["pair"]) <= train
+    few, whole = (read_json(folder / "metrics/scores.json")["used"] for folder in (tmp_path, finished))
+    assert (few["triplet_choice"], few["queries"], few["test_pairs"]) == ("random", len(train), whole["test_pairs"])
+    assert few["queries"] < whole["queries"] / 1.5
 
 
 def test_one_sentence_pairs_and_documents_without_pairs(tiny, tmp_path):

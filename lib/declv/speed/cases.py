@@ -1,0 +1,101 @@
+"""The jobs that are timed. Each is set up from the same documents, with the pretrained encoder and a random head."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pandas as pd
+import torch
+
+from declv.config import Params
+from declv.hardware import Hardware
+from declv.model.loop import Schedule, new_optimizer, run_epoch
+from declv.model.objective import Objective
+from declv.model.trained import new_scorer
+from declv.model.training import trainable_scorer
+from declv.pairs import Corpus
+from declv.speed.baselines import ChunkedDocuments, PaddedPairs
+
+# A pass for each pair is too slow for all of them, so these two are timed on a sample.
+_PADDED_PAIRS = 8
+_PROMPT_PAIRS = 12
+_PAPER_BATCH = 6
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Callable[[], object]
+    pairs: int
+    hardware: Hardware
+
+
+def _sample(corpus: Corpus, size: int) -> pd.DataFrame:
+    return corpus.pairs.sample(min(size, len(corpus.pairs)), random_state=0).sort_index()
+
+
+def _baseline(model: torch.nn.Module, corpus: Corpus, pairs: pd.DataFrame, device: torch.device) -> Job:
+    model, groups = model.to(device).eval(), corpus.by_document(pairs)
+    return Job(torch.no_grad()(lambda: model(groups).cpu()), len(pairs), Hardware(device, torch.float32))
+
+
+def _epochs(corpus: Corpus, pairs: pd.DataFrame, params: Params, hardware: Hardware) -> Job:
+    """Every pair gets a triplet, of random partners: which ones they are doesn't change the cost."""
+    positive, negative = (np.random.default_rng(seed).permutation(pairs["pair"]) for seed in (0, 1))
+    triplets = pd.DataFrame({"query": pairs["pair"], "positive": positive, "negative": negative})
+    task = Objective(trainable_scorer(params), corpus, pairs, pairs, triplets, params).to(hardware.device)
+    schedule, epoch = Schedule(1, 0.0, False, params.train.weight_decay, 0.0), count()
+    optimizer = new_optimizer(task, schedule.weight_decay)
+    return Job(lambda: run_epoch(task, optimizer, schedule, hardware, next(epoch), 0), len(pairs), hardware)
+
+
+def _changed(params: Params, **sections: dict[str, object]) -> Params:
+    return params.model_copy(update={n: getattr(params, n).model_copy(update=new) for n, new in sections.items()})
+
+
+def predict_shared(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
+    scorer = new_scorer(_changed(params, model={"scorer": "shared"}).model).to(hardware.device)
+    groups = corpus.by_document(corpus.pairs)
+    return Job(hardware.autocast()(lambda: scorer.predict(groups)), len(corpus.pairs), hardware)
+
+
+def predict_padded_pairs(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
+    return _baseline(PaddedPairs(params.model), corpus, _sample(corpus, _PADDED_PAIRS), hardware.device)
+
+
+def predict_chunked_documents(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
+    return _baseline(ChunkedDocuments(params.model), corpus, corpus.pairs, hardware.device)
+
+
+def train_shared(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
+    return _epochs(corpus, corpus.pairs, _changed(params, model={"scorer": "shared"}), hardware)
+
+
+def train_paper(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
+    train: dict[str, object] = {"batch_size": _PAPER_BATCH, "freeze_embeddings": False, "frozen_layers": 0}
+    paper = _changed(params, model={"scorer": "prompt"}, train=train, contrast={"weight": 0.5})
+    return _epochs(corpus, _sample(corpus, _PROMPT_PAIRS), paper, Hardware(hardware.device, torch.float32))
+
+
+def matrix_product(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
+    """Products of the shape of a base-sized encoder's widest layer, with enough rows to fill the device."""
+    rows = 2048 if hardware.device.type == "cpu" else 65536
+    left, right = (torch.randn(n, 768, dtype=hardware.dtype, device=hardware.device) for n in (rows, 3072))
+    out = left @ right.T
+
+    def run() -> None:
+        for _ in range(20):
+            torch.mm(left, right.T, out=out)
+
+    return Job(run, 0, hardware)
+
+
+Case = Callable[[Corpus, Params, Hardware], Job]
+CASES: list[Case] = [
+    matrix_product,
+    predict_shared,
+    predict_padded_pairs,
+    predict_chunked_documents,
+    train_shared,
+    train_paper,
+]
