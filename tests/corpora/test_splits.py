@@ -45,3 +45,10 @@ def test_without_dev_topics_dev_is_cut_from_the_training_part():
 def test_an_impossible_split_is_refused(settings, message):
     with pytest.raises(DeclvError, match=message):
         make_folds(DOCUMENTS, SplitParams(**settings))
+
+
+def test_a_topic_in_another_case_or_spacing_is_the_same_topic():
+    spellings = ["big storm", " Big  Storm", "fire", "FIRE ", "Flood", "flood"]
+    documents = [document("", name=str(number), topic=topic) for number, topic in enumerate(spellings)]
+    folds = make_folds(documents, SplitParams(protocol="topics", count=2, dev_topics=["FLOOD"]))
+    assert folds.query("fold == 0")["role"].tolist() == ["test", "test", "train", "train", "dev", "dev"]

@@ -10,6 +10,11 @@ from declv.document import Document
 from declv.errors import DeclvError, choices
 
 
+def _topic(name: object) -> str:
+    """Two spellings of one topic would put its story on both sides of a fold."""
+    return " ".join(str(name).split()).casefold()
+
+
 def _topic_order(topic: str) -> tuple[int, str]:
     return (int(topic), "") if topic.isdecimal() else (-1, topic)
 
@@ -23,7 +28,7 @@ def _test_parts(documents: list[Document], split: SplitParams) -> list[set[str]]
             raise DeclvError(
                 f"split.protocol is 'topics', but document '{bare[0]}' has no topic. Add one, or use 'documents'."
             )
-        unit_of = {document.id: str(document.topic) for document in documents}
+        unit_of = {document.id: _topic(document.topic) for document in documents}
         units = sorted(sorted(set(unit_of.values())), key=_topic_order)
     if len(units) < split.count:
         raise DeclvError(
@@ -35,13 +40,13 @@ def _test_parts(documents: list[Document], split: SplitParams) -> list[set[str]]
 
 def make_folds(documents: Sequence[Document], split: SplitParams) -> pd.DataFrame:
     """Give each document a role in each fold: train, dev, test, or unused if `train_share` leaves it out."""
-    topics = sorted({document.topic for document in documents if document.topic is not None})
-    dev_topics = [str(topic) for topic in split.dev_topics]
+    topics = sorted({_topic(document.topic) for document in documents if document.topic is not None})
+    dev_topics = [_topic(topic) for topic in split.dev_topics]
     for topic in dev_topics:
         if topic not in topics:
             hint = choices(topic, topics) if topics else "The corpus has no topics: set it to []."
             raise DeclvError(f"split.dev_topics names '{topic}', which no document has. {hint}")
-    rest = sorted((document for document in documents if document.topic not in dev_topics), key=lambda d: d.id)
+    rest = sorted((d for d in documents if d.topic is None or _topic(d.topic) not in dev_topics), key=lambda d: d.id)
 
     rows = []
     for fold, test in enumerate(_test_parts(rest, split)):
