@@ -157,7 +157,7 @@ stages:
         stages/train.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
         lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
         lib/declv/model/bank.py, lib/declv/model/checkpoint.py, lib/declv/model/encoder.py,
-        lib/declv/model/energy.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
+        lib/declv/model/energy.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py, lib/declv/model/lora.py,
         lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
         lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py,
         lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,

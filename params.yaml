@@ -183,6 +183,8 @@ train:
   freeze_embeddings: true
   # The encoder's lowest layers to leave as they are, with all below them. shared then runs them once, not each epoch.
   frozen_layers: 0
+  # Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr.
+  lora_rank: 0
   direction_weight: 0.5
   # The latest epoch within this of the best average precision on dev is kept.
   tolerance: 0.02

@@ -216,6 +216,7 @@ class TrainParams(Section):
     weight_decay: Weight = 0.01
     freeze_embeddings: bool = True
     frozen_layers: Natural = 0
+    lora_rank: Natural = 0
     direction_weight: Weight = 0.5
     tolerance: Share = 0.02
 

@@ -73,10 +73,11 @@ def test_augmenting_equals_adding_each_partner_as_an_example(tiny, data):
 
 
 @pytest.mark.parametrize("dev_figures", [[0.1, 0.2, 0.3], [0.9, 0.2, 0.1]])
-def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_figures):
+@pytest.mark.parametrize("lora_rank", [0, 2])
+def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_figures, lora_rank):
     def train(name, outcomes):
         with patch("declv.model.objective.average_precision_score", side_effect=outcomes):
-            return train_model(*data, params_of(tiny), cpu, tmp_path / name)
+            return train_model(*data, params_of(tiny, lora_rank=lora_rank), cpu, tmp_path / name)
 
     whole, history = train("whole", dev_figures)
     with pytest.raises(KeyboardInterrupt):
@@ -89,9 +90,10 @@ def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_f
 
 @pytest.mark.parametrize("scorer", ["shared", "prompt"])
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_a_saved_model_predicts_the_same(tiny, data, tmp_path, scorer, precision):
+@pytest.mark.parametrize("lora_rank", [0, 2])
+def test_a_saved_model_predicts_the_same(tiny, data, tmp_path, scorer, precision, lora_rank):
     hardware = Hardware.choose(HardwareParams(precision=precision))
-    model, _ = train_model(*data, params_of(tiny, scorer, epochs=1), hardware, tmp_path / "checkpoint")
+    model, _ = train_model(*data, params_of(tiny, scorer, epochs=1, lora_rank=lora_rank), hardware, tmp_path / "checkpoint")
     model.save(tmp_path / "model")
     groups = data[0].by_document(data[2])
     assert Model.load(tmp_path / "model").predict(groups, hardware).equals(model.predict(groups, hardware))

@@ -50,6 +50,7 @@ def run(documents: int, repeats: int, json: Path | None) -> None:
         "pairs": len(corpus.pairs),
         "encoder": params.model.encoder,
         "frozen_layers": params.train.frozen_layers,
+        "lora_rank": params.train.lora_rank,
         "batch_size": params.train.batch_size,
         "hardware": str(Hardware.choose(params.hardware)),
         "cores": os.cpu_count(),

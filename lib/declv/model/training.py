@@ -7,6 +7,7 @@ import torch
 
 from declv.config import Params
 from declv.hardware import Hardware
+from declv.model import lora
 from declv.model.loop import Schedule, fit
 from declv.model.objective import Objective
 from declv.model.scorer import Scorer
@@ -20,6 +21,8 @@ def trainable_scorer(params: Params) -> Scorer:
     scorer = new_scorer(params.model)
     scorer.encoder.network.get_input_embeddings().requires_grad_(not params.train.freeze_embeddings)
     scorer.encoder.freeze(params.train.frozen_layers)
+    if params.train.lora_rank:
+        lora.adapt(scorer.encoder.network.base_model, params.train.lora_rank)
     return scorer
 
 
@@ -37,8 +40,9 @@ def train_model(
     task = Objective(scorer, corpus, train, dev, triplets, params)
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
+    lora.merge(scorer)
+    scorer.encoder.freeze(0)
     with hardware.autocast():
         thresholds = Thresholds.choose(task.predict_dev())
-    scorer.encoder.freeze(0)
     training = {"pairs": len(train), "hardware": str(hardware), **progress.history[progress.chosen_epoch - 1]}
     return Model(scorer, task.energy, thresholds, params.model, params.energy, training), progress.history

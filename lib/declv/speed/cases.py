@@ -1,6 +1,6 @@
 """The jobs that are timed. Each is set up from the same documents, with the pretrained encoder and a random head."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -49,7 +49,7 @@ def _epochs(corpus: Corpus, pairs: pd.DataFrame, params: Params, hardware: Hardw
     return Job(lambda: run_epoch(task, optimizer, schedule, hardware, next(epoch), 0), len(pairs), hardware)
 
 
-def _changed(params: Params, **sections: dict[str, object]) -> Params:
+def _changed(params: Params, **sections: Mapping[str, object]) -> Params:
     return params.model_copy(update={n: getattr(params, n).model_copy(update=new) for n, new in sections.items()})
 
 
@@ -72,7 +72,7 @@ def train_shared(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
 
 
 def train_paper(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
-    train: dict[str, object] = {"batch_size": _PAPER_BATCH, "freeze_embeddings": False, "frozen_layers": 0}
+    train = {"batch_size": _PAPER_BATCH, "freeze_embeddings": False, "frozen_layers": 0, "lora_rank": 0}
     paper = _changed(params, model={"scorer": "prompt"}, train=train, contrast={"weight": 0.5})
     return _epochs(corpus, _sample(corpus, _PROMPT_PAIRS), paper, Hardware(hardware.device, torch.float32))
 
