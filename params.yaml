@@ -166,6 +166,11 @@ model:
   max_tokens: 512
   # The width of a pair's vector, for shared.
   width: 256
+  # For shared. A link's logit is this share that of a regression on the encoder's attention between the two events.
+  attention_share: 0.5
+  # For shared. A score across sentences is this share that of a link in one sentence, carried by predicted coreference.
+  # The training documents need chains for it.
+  coreference_share: 0.0
   # For prompt. The causal label word comes first.
   template: Between {first} and {second} there is {mask}.
   label_words: [causation, coincidence]

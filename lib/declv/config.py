@@ -202,6 +202,8 @@ class ModelParams(Section):
     encoder: Text = "distilbert/distilroberta-base"
     max_tokens: Annotated[int, Field(ge=16)] = 512
     width: Count = 256
+    attention_share: Share = 0.5
+    coreference_share: Share = 0.0
     template: Annotated[str, _template({"first", "mask", "second"})] = "Between {first} and {second} there is {mask}."
     label_words: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["causation", "coincidence"]
 

@@ -18,7 +18,7 @@ class Event:
     start: int
     end: int
     chain: str | None = None
-    """Events of one document with the same chain are coreferent. Builds training pools; never a model input."""
+    """Events of one document with the same chain are coreferent. Read in training only; never a model input."""
 
 
 @dataclass(frozen=True)

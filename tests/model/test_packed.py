@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -27,7 +28,7 @@ def documents(corpus):
 
 def vectors_and_gradients(encoder, documents):
     encoder.zero_grad()
-    vectors = encoder(documents)
+    vectors = encoder(documents).vectors
     (vectors * torch.linspace(-1, 1, vectors.numel()).view_as(vectors)).sum().backward()
     return vectors, {name: weight.grad for name, weight in encoder.named_parameters() if weight.grad is not None}
 
@@ -47,22 +48,32 @@ def test_vectors_and_gradients_equal_the_padded_pass(tiny, documents, kind, froz
         torch.testing.assert_close(found, (expected, gradients), atol=2e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("kind", packed.KINDS)
+@pytest.mark.parametrize("frozen", [0, 2])
+def test_clues_equal_the_padded_pass(tiny, documents, kind, frozen):
+    fast, plain = encoder_of(tiny, kind), encoder_of(tiny, kind)
+    plain.packed = None
+    fast.freeze(frozen)
+    pairs = np.triu_indices(sum(len(story.events) for story in documents), 1)
+    torch.testing.assert_close(fast(documents).clues(*pairs), plain(documents).clues(*pairs), atol=2e-4, rtol=1e-3)
+
+
 @pytest.mark.parametrize(("room", "again"), [(10**6, False), (0, True)])
 def test_frozen_layers_run_once_while_there_is_room_and_without_dropout(tiny, documents, room, again):
     encoder, calls = encoder_of(tiny, "roberta"), []
     with patch.object(packed, "_KEPT_BYTES", room):
         encoder.freeze(2)
     encoder.packed.layers[0].intermediate.register_forward_hook(lambda module, *_: calls.append(module.training))
-    first = encoder.train()(documents)
+    first = encoder.train()(documents).vectors
     once = len(calls)
-    assert not torch.equal(encoder(documents), first)
+    assert not torch.equal(encoder(documents).vectors, first)
     assert calls == [False] * once * (1 + again)
 
 
 def test_another_kind_of_encoder_takes_the_padded_pass(tiny, documents):
     encoder = encoder_of(tiny, "electra")
-    alone = torch.cat([encoder([story]) for story in documents])
-    torch.testing.assert_close(encoder(documents), alone, atol=1e-4, rtol=1e-3)
+    alone = torch.cat([encoder([story]).vectors for story in documents])
+    torch.testing.assert_close(encoder(documents).vectors, alone, atol=1e-4, rtol=1e-3)
     with pytest.raises(DeclvError, match="needs an encoder of one of these kinds"):
         encoder.freeze(1)
 

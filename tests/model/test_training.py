@@ -76,7 +76,7 @@ def test_augmenting_equals_adding_each_partner_as_an_example(tiny, data):
 @pytest.mark.parametrize("lora_rank", [0, 2])
 def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_figures, lora_rank):
     def train(name, outcomes):
-        with patch("declv.model.objective.average_precision_score", side_effect=outcomes):
+        with patch("declv.model.objective.average_precision_score", side_effect=[*outcomes, 0.0]):
             return train_model(*data, params_of(tiny, lora_rank=lora_rank), cpu, tmp_path / name)
 
     whole, history = train("whole", dev_figures)
@@ -93,7 +93,9 @@ def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_f
 @pytest.mark.parametrize("lora_rank", [0, 2])
 def test_a_saved_model_predicts_the_same(tiny, data, tmp_path, scorer, precision, lora_rank):
     hardware = Hardware.choose(HardwareParams(precision=precision))
-    model, _ = train_model(*data, params_of(tiny, scorer, epochs=1, lora_rank=lora_rank), hardware, tmp_path / "checkpoint")
+    model, _ = train_model(
+        *data, params_of(tiny, scorer, epochs=1, lora_rank=lora_rank), hardware, tmp_path / "checkpoint"
+    )
     model.save(tmp_path / "model")
     groups = data[0].by_document(data[2])
     assert Model.load(tmp_path / "model").predict(groups, hardware).equals(model.predict(groups, hardware))

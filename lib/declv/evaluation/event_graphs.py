@@ -24,7 +24,9 @@ def centred_vectors(encoder: Encoder, groups: Sequence[DocumentPairs], hardware:
     """Each document's event vectors, less the mean of all the events: without that, every cosine is near 1."""
     encoder.to(hardware.device).eval()
     with hardware.autocast():
-        vectors = torch.cat([encoder([g.document]).cpu() for g in tqdm(groups, "Encoding", unit="document", delay=2)])
+        vectors = torch.cat(
+            [encoder([g.document]).vectors.cpu() for g in tqdm(groups, "Encoding", unit="document", delay=2)]
+        )
     return (vectors - vectors.mean(dim=0)).split([len(group.document.events) for group in groups])
 
 

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from declv.document import Document
 from declv.errors import DeclvError
-from declv.model.packed import KINDS, PackedPass
+from declv.model.events import Events
+from declv.model.packed import KINDS, PackedPass, Reading
 from declv.model.tokens import Tokens, tokenize
 
 _BATCH_TOKENS = 4096
@@ -22,6 +23,7 @@ class Encoder(nn.Module):
             raise DeclvError("model.encoder should be an encoder of BERT's kind, such as FacebookAI/roberta-base.")
         self.network, self.tokenizer = network, tokenizer
         self.width: int = network.config.hidden_size
+        self.heads: int = network.config.num_hidden_layers * network.config.num_attention_heads
         # RoBERTa keeps two positions for padding; two more tokens open and close a sequence.
         self.room: int = min(max_tokens, network.config.max_position_embeddings - 2) - 2
         self.packed = PackedPass(network.base_model) if network.config.model_type in KINDS else None
@@ -73,23 +75,23 @@ class Encoder(nn.Module):
             ids[mask] = np.concatenate([part for number in group for part in (opening, sequences[number], closing)])
             yield group, self.tensor(ids), self.tensor(mask)
 
-    def _states(self, windows: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Tensor:
-        """The last states at each window's `wanted` places, end to end."""
-        places = [place + 1 for place in wanted]
-        if self.packed:
-            opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
-            return self.packed([np.concatenate([opening, window, closing]) for window in windows], places)
+    def _padded(self, windows: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Reading:
+        """Transformers' own pass, for any kind of encoder."""
+        self.network.set_attn_implementation("eager")
         states: dict[int, Tensor] = {}
+        attention: dict[int, Tensor] = {}
         for group, ids, mask in self.batches(windows):
-            output = self.network.base_model(input_ids=ids, attention_mask=mask).last_hidden_state
-            states |= {n: row.index_select(0, self.tensor(places[n])) for n, row in zip(group, output, strict=True)}
-        return torch.cat([states[number] for number in range(len(windows))])
+            output = self.network.base_model(input_ids=ids, attention_mask=mask, output_attentions=True)
+            for row, number in enumerate(group):
+                places = self.tensor(wanted[number])
+                states[number] = output.last_hidden_state[row].index_select(0, places)
+                weights = [layer.detach()[row][:, places][..., places] for layer in output.attentions]
+                attention[number] = torch.cat(weights).float()
+        order = range(len(windows))
+        return Reading(torch.cat([states[number] for number in order]), [attention[number] for number in order])
 
-    def forward(self, documents: Sequence[Document]) -> Tensor:
-        """The mean of each event's tokens, for all the documents' events in order; shape (events, width).
-
-        An event that a window's edge cuts is pooled from both windows.
-        """
+    def forward(self, documents: Sequence[Document]) -> Events:
+        """All the documents' events, in order. An event that a window's edge cuts is pooled from both windows."""
         tokens = [self.tokenize(document) for document in documents]
         starts = np.cumsum([0, *(len(document.ids) for document in tokens)])
         spans = np.concatenate([document.events + start for document, start in zip(tokens, starts, strict=False)])
@@ -100,5 +102,12 @@ class Encoder(nn.Module):
         edges = np.cumsum([0, *map(len, windows)])
         wanted = np.split(needed, np.searchsorted(needed, edges[1:-1]))
         used = [number for number, places in enumerate(wanted) if len(places)]
-        states = self._states([windows[n] for n in used], [wanted[n] - edges[n] for n in used])
-        return nn.functional.embedding_bag(self.tensor(members), states.float(), self.tensor(offsets), mode="mean")
+        places = [wanted[number] - edges[number] + 1 for number in used]
+        if self.packed:
+            opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
+            states, attention = self.packed([np.concatenate([opening, windows[n], closing]) for n in used], places)
+        else:
+            states, attention = self._padded([windows[n] for n in used], places)
+        vectors = nn.functional.embedding_bag(self.tensor(members), states.float(), self.tensor(offsets), mode="mean")
+        words = self.network.get_input_embeddings().weight.detach()[self.tensor(np.concatenate(windows)[spans[:, 0]])]
+        return Events(vectors, words, attention, members[offsets])

@@ -14,9 +14,17 @@ from declv.model.energy import Energy
 from declv.model.info_nce import info_nce
 from declv.model.loop import Task
 from declv.model.scorer import Scorer
+from declv.model.second_opinion import SecondOpinion
 from declv.model.sgld import langevin
 from declv.model.thresholds import Thresholds
 from declv.pairs import Corpus, DocumentPairs
+
+
+def dev_figures(dev: pd.DataFrame) -> dict[str, float]:
+    return {
+        "dev_average_precision": float(average_precision_score(dev["causal"], dev["score"])),
+        "dev_f1": float(f1_score(dev["causal"], Thresholds.choose(dev).decide(dev))),
+    }
 
 
 class Objective(Task):
@@ -86,12 +94,8 @@ class Objective(Task):
             total = total + params.contrast.weight * terms["contrast_loss"]
         return total, terms
 
-    def predict_dev(self) -> pd.DataFrame:
-        return self.scorer.predict(self._dev).merge(self._dev_labels, on="pair")
+    def predict_dev(self, opinion: SecondOpinion | None = None) -> pd.DataFrame:
+        return self.scorer.predict(self._dev, opinion).merge(self._dev_labels, on="pair")
 
     def validate(self) -> dict[str, float]:
-        dev = self.predict_dev()
-        return {
-            "dev_average_precision": float(average_precision_score(dev["causal"], dev["score"])),
-            "dev_f1": float(f1_score(dev["causal"], Thresholds.choose(dev).decide(dev))),
-        }
+        return dev_figures(self.predict_dev())

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from declv.model.encoder import Encoder
+from declv.model.second_opinion import SecondOpinion
 from declv.pairs import DocumentPairs
 
 
@@ -22,6 +23,8 @@ class Scores(NamedTuple):
     forward: Tensor
     """The logit of "the first is the cause", given a link."""
     z: Tensor
+    clues: Tensor | None = None
+    """For a `SecondOpinion`: from `shared`, outside training."""
 
 
 class Scorer(nn.Module, ABC):
@@ -37,21 +40,29 @@ class Scorer(nn.Module, ABC):
         """What a batch is counted in: pairs if each takes a pass of the encoder, else documents."""
         return [single for group in groups for single in group.singles()] if self.one_pass_a_pair else list(groups)
 
-    def _scores(self, groups: Sequence[DocumentPairs]) -> Iterator[Scores]:
+    def _scores(self, groups: Sequence[DocumentPairs]) -> Iterator[tuple[list[DocumentPairs], Scores]]:
         units, size = self.eval().units(groups), 64 if self.one_pass_a_pair else 16
         for start in tqdm(range(0, len(units), size), "Predicting", unit="batch", delay=2, leave=False):
-            yield self(units[start : start + size])
+            batch = units[start : start + size]
+            yield batch, self(batch)
 
     @torch.no_grad()
     def vectors(self, groups: Sequence[DocumentPairs]) -> Tensor:
         """Each pair's `z`, in the order of `groups`."""
-        return torch.cat([scores.z for scores in self._scores(groups)])
+        return torch.cat([scores.z for _, scores in self._scores(groups)])
 
     @torch.no_grad()
-    def predict(self, groups: Sequence[DocumentPairs]) -> pd.DataFrame:
+    def clues(self, groups: Sequence[DocumentPairs]) -> np.ndarray:
+        return np.concatenate([scores.clues.cpu() for _, scores in self._scores(groups) if scores.clues is not None])
+
+    @torch.no_grad()
+    def predict(self, groups: Sequence[DocumentPairs], opinion: SecondOpinion | None = None) -> pd.DataFrame:
         """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`."""
-        logits = [torch.stack(scores[:2], dim=1).cpu() for scores in self._scores(groups)]
-        return pd.DataFrame(torch.cat(logits).sigmoid().numpy(), columns=["score", "forward"]).assign(
+        parts = []
+        for batch, scores in self._scores(groups):
+            score = opinion(batch, scores.link, scores.clues) if opinion else scores.link.cpu().sigmoid()
+            parts.append(np.stack([score, scores.forward.cpu().sigmoid()], axis=1))
+        return pd.DataFrame(np.concatenate(parts), columns=["score", "forward"]).assign(
             pair=np.concatenate([group.ids for group in groups]),
             distance=np.concatenate([group.distance for group in groups]),
         )

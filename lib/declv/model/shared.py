@@ -35,7 +35,8 @@ class SharedScorer(Scorer):
         self.output = nn.Linear(self.width, 2)
 
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
-        events, tensor = self.encoder([group.document for group in groups]), self.encoder.tensor
+        read = self.encoder([group.document for group in groups])
+        events, tensor = read.vectors, self.encoder.tensor
         starts = np.cumsum([0, *(len(group.document.events) for group in groups)])
         first, second = np.hstack([np.stack([g.first, g.second]) + s for g, s in zip(groups, starts, strict=False)])
         distance = np.concatenate([group.distance for group in groups])
@@ -52,4 +53,4 @@ class SharedScorer(Scorer):
         z = self.to_z(hidden).float()
         with torch.autocast(z.device.type, enabled=False):
             link, forward = self.output(z).unbind(dim=1)
-        return Scores(link, forward, z)
+        return Scores(link, forward, z, None if self.training else read.clues(first, second))

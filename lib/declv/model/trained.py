@@ -18,6 +18,7 @@ from declv.model.encoder import Encoder
 from declv.model.energy import Energy
 from declv.model.prompt import PromptScorer
 from declv.model.scorer import Scorer
+from declv.model.second_opinion import SecondOpinion
 from declv.model.shared import SharedScorer
 from declv.model.thresholds import Thresholds
 from declv.pairs import DocumentPairs
@@ -43,9 +44,15 @@ def new_scorer(params: ModelParams) -> Scorer:
     return _scorer(load_weights(_KINDS[params.scorer][1], params.encoder), params.encoder, params)
 
 
+def new_opinion(scorer: Scorer, params: ModelParams) -> SecondOpinion | None:
+    asked = params.scorer == "shared" and (params.attention_share or params.coreference_share)
+    return SecondOpinion(scorer.encoder.heads, params) if asked else None
+
+
 @dataclass(frozen=True)
 class Model:
     scorer: Scorer
+    opinion: SecondOpinion | None
     energy: Energy
     thresholds: Thresholds
     params: ModelParams
@@ -55,12 +62,15 @@ class Model:
 
     def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware) -> pd.DataFrame:
         """`Scorer.predict`'s columns, and the decision, `causal`."""
+        if self.opinion:
+            self.opinion.to(hardware.device)
         with hardware.autocast():
-            rows = self.scorer.to(hardware.device).predict(groups)
+            rows = self.scorer.to(hardware.device).predict(groups, self.opinion)
         return rows.assign(causal=self.thresholds.decide(rows))
 
     def _weights(self) -> nn.Module:
-        return nn.ModuleDict({"scorer": self.scorer, "energy": self.energy})
+        parts = {"scorer": self.scorer, "opinion": self.opinion, "energy": self.energy}
+        return nn.ModuleDict({name: part for name, part in parts.items() if part})
 
     def save(self, folder: Path) -> None:
         self.scorer.encoder.network.config.save_pretrained(folder)
@@ -86,7 +96,7 @@ class Model:
             scorer = _scorer(
                 _KINDS[params.scorer][1].from_config(AutoConfig.from_pretrained(folder)), str(folder), params
             )
-            thresholds = Thresholds(**notes["thresholds"])
-            model = cls(scorer.eval(), Energy(scorer.width, energy), thresholds, params, energy, notes["training"])
+            parts = scorer.eval(), new_opinion(scorer, params), Energy(scorer.width, energy)
+            model = cls(*parts, Thresholds(**notes["thresholds"]), params, energy, notes["training"])
             load_model(model._weights(), folder / "weights.safetensors")
         return model

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -9,10 +10,11 @@ from declv.config import Params
 from declv.hardware import Hardware
 from declv.model import lora
 from declv.model.loop import Schedule, fit
-from declv.model.objective import Objective
+from declv.model.objective import Objective, dev_figures
 from declv.model.scorer import Scorer
+from declv.model.second_opinion import check_chains
 from declv.model.thresholds import Thresholds
-from declv.model.trained import Model, new_scorer
+from declv.model.trained import Model, new_opinion, new_scorer
 from declv.pairs import Corpus
 
 
@@ -37,12 +39,20 @@ def train_model(
 ) -> tuple[Model, list[dict[str, float]]]:
     """The model, with its epoch and thresholds chosen on `dev`, and a row of figures for each epoch."""
     scorer, settings = trainable_scorer(params), params.train
+    opinion, groups = new_opinion(scorer, params.model), corpus.by_document(train)
+    if opinion:
+        check_chains(groups, params.model)
     task = Objective(scorer, corpus, train, dev, triplets, params)
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
     lora.merge(scorer)
-    scorer.encoder.freeze(0)
     with hardware.autocast():
-        thresholds = Thresholds.choose(task.predict_dev())
-    training = {"pairs": len(train), "hardware": str(hardware), **progress.history[progress.chosen_epoch - 1]}
-    return Model(scorer, task.energy, thresholds, params.model, params.energy, training), progress.history
+        if opinion:
+            causal = train.set_index("pair")["causal"][np.concatenate([group.ids for group in groups])].to_numpy()
+            opinion.to(hardware.device).fit(groups, scorer.clues(groups), causal)
+        scored = task.predict_dev(opinion)
+    scorer.encoder.freeze(0)
+    chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored)
+    training = {"pairs": len(train), "hardware": str(hardware), **chosen}
+    model = Model(scorer, opinion, task.energy, Thresholds.choose(scored), params.model, params.energy, training)
+    return model, progress.history

@@ -14,4 +14,4 @@ verdict:
   unlike_effect: 0.0
 simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base}
-train: {epochs: 8, batch_size: 1, encoder_lr: 3.0e-5}
+train: {epochs: 8, encoder_lr: 5.0e-4, head_lr: 1.0e-3, frozen_layers: 6, lora_rank: 16}

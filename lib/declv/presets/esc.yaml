@@ -13,5 +13,5 @@ verdict:
   spurious: 0.1
   unlike_effect: 0.0
 simcse: {tune: true}
-model: {encoder: FacebookAI/roberta-base}
-train: {epochs: 8, batch_size: 1, encoder_lr: 3.0e-5}
+model: {encoder: FacebookAI/roberta-base, coreference_share: 0.5}
+train: {epochs: 8, encoder_lr: 5.0e-4, head_lr: 1.0e-3, frozen_layers: 6, lora_rank: 16}

@@ -12,7 +12,7 @@ from declv.config import Params
 from declv.hardware import Hardware
 from declv.model.loop import Schedule, new_optimizer, run_epoch
 from declv.model.objective import Objective
-from declv.model.trained import new_scorer
+from declv.model.trained import new_opinion, new_scorer
 from declv.model.training import trainable_scorer
 from declv.pairs import Corpus
 from declv.speed.baselines import ChunkedDocuments, PaddedPairs
@@ -54,9 +54,11 @@ def _changed(params: Params, **sections: Mapping[str, object]) -> Params:
 
 
 def predict_shared(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
-    scorer = new_scorer(_changed(params, model={"scorer": "shared"}).model).to(hardware.device)
-    groups = corpus.by_document(corpus.pairs)
-    return Job(hardware.autocast()(lambda: scorer.predict(groups)), len(corpus.pairs), hardware)
+    settings, groups = _changed(params, model={"scorer": "shared"}).model, corpus.by_document(corpus.pairs)
+    scorer = new_scorer(settings).to(hardware.device)
+    if opinion := new_opinion(scorer, settings):
+        opinion.to(hardware.device)
+    return Job(hardware.autocast()(lambda: scorer.predict(groups, opinion)), len(corpus.pairs), hardware)
 
 
 def predict_padded_pairs(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
