@@ -1,4 +1,5 @@
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -85,6 +86,15 @@ class TestBothScorers:
         z = scorer_of(tiny, scorer=kind)([document_pairs(story, None)]).z
         assert z.isfinite().all()
         assert torch.pdist(z).min() > 1e-4
+
+
+def test_documents_with_many_pairs_are_predicted_in_smaller_batches(tiny):
+    scorer, groups, sizes = scorer_of(tiny), [document_pairs(document(STORY), None)] * 5, []
+    expected = scorer.vectors(groups)
+    scorer.register_forward_hook(lambda _, __, scores: sizes.append(len(scores.z)))
+    with patch("declv.model.scorer.MAX_PAIRS", 13):
+        assert torch.allclose(scorer.vectors(groups), expected, atol=1e-4)
+    assert sizes == [12, 12, 6]
 
 
 def test_the_prompt_marks_the_events_and_reads_two_rows_of_the_vocabulary_head(tiny):

@@ -12,7 +12,17 @@ from tqdm import tqdm
 
 from declv.model.encoder import Encoder
 from declv.model.second_opinion import SecondOpinion
-from declv.pairs import DocumentPairs
+from declv.pairs import MAX_PAIRS, DocumentPairs
+
+
+def _batches(units: Sequence[DocumentPairs], size: int) -> list[list[DocumentPairs]]:
+    """At most `size` units each, and no more pairs than one document may hold, which bounds the memory."""
+    batches: list[list[DocumentPairs]] = []
+    for unit in units:
+        if not batches or len(batches[-1]) == size or sum(map(len, [*batches[-1], unit])) > MAX_PAIRS:
+            batches.append([])
+        batches[-1].append(unit)
+    return batches
 
 
 class Scores(NamedTuple):
@@ -42,8 +52,7 @@ class Scorer(nn.Module, ABC):
 
     def _scores(self, groups: Sequence[DocumentPairs]) -> Iterator[tuple[list[DocumentPairs], Scores]]:
         units, size = self.eval().units(groups), 64 if self.one_pass_a_pair else 16
-        for start in tqdm(range(0, len(units), size), "Predicting", unit="batch", delay=2, leave=False):
-            batch = units[start : start + size]
+        for batch in tqdm(_batches(units, size), "Predicting", unit="batch", delay=2, leave=False):
             yield batch, self(batch)
 
     @torch.no_grad()
