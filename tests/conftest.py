@@ -20,11 +20,22 @@ from tiny_models import build_encoder, build_generator
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
-MIRROR = os.environ.pop("DECLV_MIRROR", None)
+MIRROR = os.environ.get("DECLV_MIRROR")
 for name in ("DEEPSEEK_API_KEY", "DVC_ROOT"):
     os.environ.pop(name, None)
 os.environ["DVC_NO_ANALYTICS"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def pytest_collection_modifyitems(items):
+    """The DVC tests take half of the time, so one worker starts on them at once."""
+    items.sort(key=lambda item: item.path.name != "test_dvc.py")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_mirror():
+    """Not on import: the workers inherit the environment, and need `MIRROR` too."""
+    os.environ.pop("DECLV_MIRROR", None)
 
 
 @pytest.fixture(scope="session")
