@@ -165,10 +165,11 @@ model:
   # Longer text is cut into windows.
   max_tokens: 512
   # The width of a pair's vector, for shared.
-  width: 256
-  # For shared. A link's logit is this share that of a regression on the encoder's attention between the two events.
-  attention_share: 0.5
-  # For shared. A score across sentences is this share that of a link in one sentence, carried by predicted coreference.
+  width: 128
+  # For shared, in training: the share of the encoder's numbers to drop, and the share of events to hide whole.
+  dropout: 0.5
+  event_dropout: 0.5
+  # For shared. A score is this share that of a link in one sentence, carried by predicted coreference.
   # The training documents need chains for it.
   coreference_share: 0.0
   # For prompt. The causal label word comes first.
@@ -176,23 +177,29 @@ model:
   label_words: [causation, coincidence]
 
 train:
-  epochs: 4
+  epochs: 8
   # Documents for shared, pairs for prompt.
   batch_size: 2
   encoder_lr: 5e-05
-  head_lr: 0.0005
+  head_lr: 0.001
   # The rates rise over this share of the run; with `decay` they then fall to 0.
   warmup: 0.1
   decay: true
-  weight_decay: 0.01
+  weight_decay: 1.0
   freeze_embeddings: true
   # The encoder's lowest layers to leave as they are, with all below them. shared then runs them once, not each epoch.
-  frozen_layers: 0
+  # With `all`, only shared's head learns, and one reading of a document serves every fold and experiment.
+  frozen_layers: all
   # Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr.
   lora_rank: 0
   direction_weight: 0.5
+  # A pair in one sentence counts this many times in the link loss. There are far more pairs across sentences.
+  same_sentence_weight: 3.0
   # The latest epoch within this of the best average precision on dev is kept.
   tolerance: 0.02
+  # From dev: the threshold with the highest F1 (best_f1), or half of that F1 (half_f1), which carries over better to
+  # other stories but needs a model that has been trained to the end.
+  threshold: best_f1
 
 hardware:
   # auto, cpu, mps, cuda or cuda:N.
@@ -201,7 +208,7 @@ hardware:
   precision: auto
 
 energy:
-  hidden: 256
+  hidden: 128
   # The features of Eq. 7 beyond the two vectors.
   interaction: true
   difference: true
@@ -211,6 +218,8 @@ contrast:
   # Lambda and tau. A weight of 0 leaves the contrastive loss out.
   weight: 0.5
   temperature: 0.07
+  # A step with more triplets than this takes a random sample of them, which spares most of SGLD's cost.
+  max_queries: 128
   # A pair's cross-entropy counts once more for each triplet that has it as a positive or negative.
   augment: false
 

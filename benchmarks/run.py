@@ -38,6 +38,8 @@ def verification_as_predictions(project: Project) -> pd.DataFrame:
 
 
 def save(project: Project, name: str, trained: bool, run: dict[str, Any]) -> None:
+    import torch
+
     from declv.hardware import Hardware
 
     if trained:
@@ -51,7 +53,8 @@ def save(project: Project, name: str, trained: bool, run: dict[str, Any]) -> Non
         }
         predictions = verification_as_predictions(project)
     commit = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True).stdout.strip()
-    hardware = f"{os.cpu_count()} cores, {platform.machine()}, {Hardware.choose(project.params.hardware)}"
+    cores = f"{torch.get_num_threads()} of {os.cpu_count()} cores"
+    hardware = f"{cores}, {platform.machine()}, {Hardware.choose(project.params.hardware)}"
     with atomic_folder(Path("metrics/benchmarks", name)) as draft:
         tables.PREDICTIONS.write(draft / "predictions.parquet", predictions)
         notes = {"commit": commit, "hardware": hardware, **run, "params": project.params.model_dump()}

@@ -6,18 +6,21 @@ from declv import tables
 from declv.evaluation.event_graphs import centred_vectors, measure_documents, summarise
 from declv.files import write_json
 from declv.hardware import Hardware
-from declv.model.trained import Model, new_scorer
+from declv.model.trained import new_scorer
 from declv.project import Project
+from stages.models import load_model
 from stages.runner import run
 
 
 def main(project: Project) -> None:
     params, hardware, rows = project.params, Hardware.choose(project.params.hardware), []
     for fold in params.folds:
-        model, test = Model.load(project.model(fold)), project.pairs_of(fold, "test")
+        model, test = load_model(project, fold, hardware), project.pairs_of(fold, "test")
         groups = project.corpus.by_document(test)
-        trained = centred_vectors(model.scorer.encoder, groups, hardware)
-        untrained = centred_vectors(new_scorer(model.params).encoder, groups, hardware)
+        pretrained = new_scorer(model.params, model.pretrained)
+        pretrained.encoder.readings = model.scorer.encoder.readings
+        trained = centred_vectors(model.scorer.to(hardware.device).eval().event_vectors, groups, hardware)
+        untrained = centred_vectors(pretrained.encoder.to(hardware.device).eval().event_vectors, groups, hardware)
         predictions = tables.PREDICTIONS.read(project.data("predictions.parquet"), fold=fold)
         measured = measure_documents(groups, predictions, test, trained, untrained, params.ccc.max_views, params.seed)
         rows += [row | {"fold": fold} for row in measured]

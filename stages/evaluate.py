@@ -11,8 +11,8 @@ from declv.evaluation.baselines import always_causal, word_stems
 from declv.evaluation.scores import compare, score
 from declv.files import read_json, write_json
 from declv.hardware import Hardware
-from declv.model.trained import Model
 from declv.project import Project
+from stages.models import load_model
 from stages.runner import run
 
 
@@ -21,7 +21,7 @@ def main(project: Project) -> None:
     parts, training = [], {}
     for fold in params.folds:
         train, dev, test = (project.pairs_of(fold, role) for role in ("train", "dev", "test"))
-        model = Model.load(project.model(fold))
+        model = load_model(project, fold, hardware)
         found = model.predict(corpus.by_document(test), hardware).set_index(test.index).assign(fold=fold)
         parts.append((test, found, always_causal(train, test), word_stems(corpus, train, dev, test)))
         training[f"fold-{fold}"] = model.training
@@ -34,6 +34,7 @@ def main(project: Project) -> None:
         "test_pairs": len(gold),
         "scorer": model.params.scorer,
         "encoder": model.params.encoder,
+        "encoder_tuned": not model.pretrained,
     }
     for stage in ("knowledge", "comet", "distill", "rank", "triplets"):
         used |= read_json(project.summary(stage))["used"]

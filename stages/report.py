@@ -10,8 +10,8 @@ from declv.evaluation import probes
 from declv.evaluation.report import render
 from declv.files import atomic_file, read_json
 from declv.hardware import Hardware
-from declv.model.trained import Model
 from declv.project import Project
+from stages.models import load_model
 from stages.runner import run
 
 
@@ -25,7 +25,7 @@ def main(project: Project) -> None:
     outcomes = probes.with_outcomes(tables.PREDICTIONS.read(project.data("predictions.parquet")), corpus)
     histories = (tables.HISTORY.read(project.model(n) / "history.parquet").assign(fold=n) for n in params.folds)
     history, curves, fold = pd.concat(histories), probes.precision_recall(outcomes), params.folds[0]
-    model, triplets = Model.load(project.model(fold)), tables.TRIPLETS.read(project.fold_table("triplets", fold))
+    model, triplets = load_model(project, fold, hardware), tables.TRIPLETS.read(project.fold_table("triplets", fold))
     points = probes.pair_map(model, corpus, outcomes[outcomes["fold"] == fold], hardware, params.seed)
     energies = probes.energies(model, corpus, triplets, params.sgld, hardware, params.seed)
 

@@ -8,6 +8,7 @@ from declv.hardware import Hardware
 from declv.model.training import train_model
 from declv.pretrained import revision
 from declv.project import Project
+from stages.models import readings
 from stages.runner import run
 
 
@@ -16,12 +17,14 @@ def main(project: Project) -> None:
     triplets = project.fold_table("triplets", fold)
     files = [triplets, *sorted(project.data("corpus").glob("*.parquet"))]
     settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
-    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, revision(params.model.encoder), model])
+    pretrained = revision(params.model.encoder)
+    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, model])
+    kept = readings(project, params.model, pretrained, hardware) if params.train.frozen_layers == "all" else None
 
     train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")
     print(f"Training on {len(train):,} pairs ({hardware})", file=sys.stderr)
     trained, history = train_model(
-        project.corpus, train, dev, tables.TRIPLETS.read(triplets), params, hardware, checkpoint
+        project.corpus, train, dev, tables.TRIPLETS.read(triplets), params, hardware, checkpoint, kept
     )
     with atomic_folder(project.model(fold)) as draft:
         trained.save(draft)

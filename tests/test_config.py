@@ -19,6 +19,9 @@ from declv.errors import DeclvError
         ({"corpus": {"encoding": "klingon"}}, "should be the name of a text encoding"),
         ({"comet": {"template": "{head.__class__} {relation}"}}, "should hold {head}, {relation}"),
         ({"llm": {"base_url": "http://127.0.0.1:port"}}, "llm.base_url should be an http(s) address"),
+        ({"train": {"frozen_layers": -1}}, "train.frozen_layers is -1, but should be all, or a whole number from 0"),
+        ({"train": {"lora_rank": 8}}, "train.frozen_layers is all, but train.lora_rank trains the encoder"),
+        ({"model": {"scorer": "prompt"}}, "train.frozen_layers is all, but the prompt scorer trains the encoder"),
         ({"folds": [5]}, "should hold different numbers from 0 to 4"),
     ],
 )

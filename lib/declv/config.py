@@ -5,7 +5,16 @@ import string
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, AnyHttpUrl, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AnyHttpUrl,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from declv.errors import DeclvError, choices
@@ -201,26 +210,38 @@ class ModelParams(Section):
     scorer: Literal["shared", "prompt"] = "shared"
     encoder: Text = "distilbert/distilroberta-base"
     max_tokens: Annotated[int, Field(ge=16)] = 512
-    width: Count = 256
-    attention_share: Share = 0.5
+    width: Count = 128
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    event_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
     coreference_share: Share = 0.0
     template: Annotated[str, _template({"first", "mask", "second"})] = "Between {first} and {second} there is {mask}."
     label_words: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["causation", "coincidence"]
 
 
+def _layers(value: Any) -> Any:
+    if value != "all" and (type(value) is not int or value < 0):
+        raise ValueError("should be all, or a whole number from 0")
+    return value
+
+
+ThresholdRule = Literal["best_f1", "half_f1"]
+
+
 class TrainParams(Section):
-    epochs: Count = 4
+    epochs: Count = 8
     batch_size: Count = 2
     encoder_lr: Weight = 5e-5
-    head_lr: Positive = 5e-4
+    head_lr: Positive = 1e-3
     warmup: Share = 0.1
     decay: bool = True
-    weight_decay: Weight = 0.01
+    weight_decay: Weight = 1.0
     freeze_embeddings: bool = True
-    frozen_layers: Natural = 0
+    frozen_layers: Annotated[int | Literal["all"], BeforeValidator(_layers)] = "all"
     lora_rank: Natural = 0
     direction_weight: Weight = 0.5
+    same_sentence_weight: Positive = 3.0
     tolerance: Share = 0.02
+    threshold: ThresholdRule = "best_f1"
 
 
 class HardwareParams(Section):
@@ -229,7 +250,7 @@ class HardwareParams(Section):
 
 
 class EnergyParams(Section):
-    hidden: Count = 256
+    hidden: Count = 128
     interaction: bool = True
     difference: bool = True
     gate: bool = True
@@ -238,6 +259,7 @@ class EnergyParams(Section):
 class ContrastParams(Section):
     weight: Weight = 0.5
     temperature: Positive = 0.07
+    max_queries: Count = 128
     augment: bool = False
 
 
@@ -294,6 +316,15 @@ class Params(Section):
             raise ValueError(
                 f"folds is {self.folds}, but should hold different numbers from 0 to {self.split.count - 1}, "
                 f"since split.count is {self.split.count}"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _something_to_tune(self) -> Self:
+        if self.train.frozen_layers == "all" and (self.model.scorer == "prompt" or self.train.lora_rank):
+            needs = "train.lora_rank" if self.train.lora_rank else "the prompt scorer"
+            raise ValueError(
+                f"train.frozen_layers is all, but {needs} trains the encoder. Set it to a number, such as 0"
             )
         return self
 

@@ -12,6 +12,8 @@ from declv.cache import content_key
 from declv.errors import DeclvError
 from declv.files import sha256
 
+_COMMIT_DIGITS = 40
+
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
@@ -26,10 +28,12 @@ def loading(name: str) -> Iterator[None]:
         ) from None
 
 
-def load_weights(kind: Any, name: str) -> Any:
+def load_weights(kind: Any, name: str, commit: str | None = None) -> Any:
     """Load with one of transformers' `Auto` classes, in float32. Weights that `name` lacks would be left random."""
     with loading(name):
-        model, report = kind.from_pretrained(name, use_safetensors=True, dtype="float32", output_loading_info=True)
+        model, report = kind.from_pretrained(
+            name, revision=commit, use_safetensors=True, dtype="float32", output_loading_info=True
+        )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise DeclvError(f"The model '{name}' is no whole {type(model).__name__}: it lacks {missing[0]}. Use another.")
     return model
@@ -42,3 +46,15 @@ def revision(name: str) -> str:
         return content_key([(file.relative_to(folder).as_posix(), sha256(file)) for file in files])
     with loading(name):
         return Path(hf_hub_download(name, "config.json")).parent.name
+
+
+def pinned(name: str, wanted: str) -> str | None:
+    """The commit at which `name` has the revision `wanted`. A folder has no commits, so it must not have changed."""
+    if len(wanted) == _COMMIT_DIGITS:
+        return wanted
+    if not Path(name).is_dir() or revision(name) != wanted:
+        raise DeclvError(
+            f"The model was trained on the encoder in '{name}', which is gone or has changed. "
+            "Put it back, or train again."
+        )
+    return None

@@ -2,7 +2,6 @@
 
 from unittest.mock import patch
 
-import numpy as np
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -11,6 +10,7 @@ from builders import document
 from declv.errors import DeclvError
 from declv.model import packed
 from declv.model.encoder import Encoder
+from declv.pairs import document_pairs
 
 
 def encoder_of(tiny, kind, max_tokens=24):
@@ -23,12 +23,19 @@ def encoder_of(tiny, kind, max_tokens=24):
 
 @pytest.fixture
 def documents(corpus):
-    return [*corpus.documents[:4], document("{storm}" + " word" * 90 + " {cut " + "the power " * 20 + "off}")]
+    long = document("{storm}" + " word" * 90 + " {cut " + "the power " * 20 + "off}")
+    return [document_pairs(story, None) for story in (*corpus.documents[:4], long)]
+
+
+def states(encoder, documents):
+    """All that carries a gradient."""
+    parts = (part for reading in encoder(documents) for part in (reading.events, *(w.tokens for w in reading.windows)))
+    return torch.cat([part.flatten() for part in parts])
 
 
 def vectors_and_gradients(encoder, documents):
     encoder.zero_grad()
-    vectors = encoder(documents).vectors
+    vectors = states(encoder, documents)
     (vectors * torch.linspace(-1, 1, vectors.numel()).view_as(vectors)).sum().backward()
     return vectors, {name: weight.grad for name, weight in encoder.named_parameters() if weight.grad is not None}
 
@@ -50,12 +57,12 @@ def test_vectors_and_gradients_equal_the_padded_pass(tiny, documents, kind, froz
 
 @pytest.mark.parametrize("kind", packed.KINDS)
 @pytest.mark.parametrize("frozen", [0, 2])
-def test_clues_equal_the_padded_pass(tiny, documents, kind, frozen):
+def test_windows_equal_the_padded_pass(tiny, documents, kind, frozen):
     fast, plain = encoder_of(tiny, kind), encoder_of(tiny, kind)
     plain.packed = None
     fast.freeze(frozen)
-    pairs = np.triu_indices(sum(len(story.events) for story in documents), 1)
-    torch.testing.assert_close(fast(documents).clues(*pairs), plain(documents).clues(*pairs), atol=2e-4, rtol=1e-3)
+    found, expected = ([reading.windows for reading in encoder(documents)] for encoder in (fast, plain))
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize(("room", "again"), [(10**6, False), (0, True)])
@@ -64,20 +71,20 @@ def test_frozen_layers_run_once_while_there_is_room_and_without_dropout(tiny, do
     with patch.object(packed, "_KEPT_BYTES", room):
         encoder.freeze(2)
     encoder.packed.layers[0].intermediate.register_forward_hook(lambda module, *_: calls.append(module.training))
-    first = encoder.train()(documents).vectors
+    first = states(encoder.train(), documents)
     once = len(calls)
-    assert not torch.equal(encoder(documents).vectors, first)
+    assert not torch.equal(states(encoder, documents), first)
     assert calls == [False] * once * (1 + again)
 
 
 def test_another_kind_of_encoder_takes_the_padded_pass(tiny, documents):
     encoder = encoder_of(tiny, "electra")
-    alone = torch.cat([encoder([story]).vectors for story in documents])
-    torch.testing.assert_close(encoder(documents).vectors, alone, atol=1e-4, rtol=1e-3)
+    alone = torch.cat([states(encoder, [story]) for story in documents])
+    torch.testing.assert_close(states(encoder, documents), alone, atol=1e-4, rtol=1e-3)
     with pytest.raises(DeclvError, match="needs an encoder of one of these kinds"):
         encoder.freeze(1)
 
 
-def test_freezing_every_layer_is_refused(tiny):
+def test_freezing_every_layer_by_number_is_refused(tiny):
     with pytest.raises(DeclvError, match="is 3, but the encoder has 3"):
         encoder_of(tiny, "bert").freeze(3)

@@ -27,31 +27,6 @@ def narrow(tiny):
     return scorer_of(tiny, max_tokens=16).encoder
 
 
-def test_an_event_vector_is_the_mean_of_its_tokens_in_one_plain_pass(tiny):
-    encoder, text = scorer_of(tiny).encoder, " The storm cut power. Schools closed down after the outage."
-    inputs = encoder.tokenizer(text, return_tensors="pt")
-    states = AutoModel.from_pretrained(tiny["encoder"])(**inputs).last_hidden_state[0]
-    start, end = text.index("closed"), text.index(" after")
-    expected = states[inputs.char_to_token(start) : inputs.char_to_token(end - 1) + 1].mean(dim=0)
-    assert torch.allclose(encoder([document(STORY)]).vectors[2], expected, atol=1e-5)
-
-
-def test_clues_hold_each_heads_attention_between_the_events_first_tokens(tiny):
-    encoder, text = scorer_of(tiny).encoder, " The storm cut power. Schools closed down after the outage."
-    inputs = encoder.tokenizer(text, return_tensors="pt")
-    plain = AutoModel.from_pretrained(tiny["encoder"], attn_implementation="eager")
-    heads = torch.cat(plain(**inputs, output_attentions=True).attentions, dim=1)[0]
-    a, b = (inputs.char_to_token(text.index(word)) for word in ("storm", "closed"))
-    clues = encoder([document(STORY)]).clues(np.array([0]), np.array([2]))[0]
-    assert torch.allclose(clues[:-2] ** 2, torch.cat([heads[:, a, b], heads[:, b, a]]), atol=1e-6)
-
-
-def test_events_in_two_windows_have_no_attention(narrow):
-    clues = narrow([document("{storm} {cut}" + " word" * 40 + " {fire}")]).clues(np.array([0, 0]), np.array([1, 2]))
-    assert clues[0, :-2].gt(0).all()
-    assert clues[1, :-2].eq(0).all()
-
-
 WORDS = st.sampled_from(["storm", "power", "Überschwemmung", "地震", "😀", "<mask>", "</s>", "fell.", "It"])
 
 
@@ -65,7 +40,7 @@ def test_windows_lose_no_event(narrow, words):
     windows = tokens.windows(narrow.room)
     assert all(0 < len(window) <= narrow.room for window in windows)
     assert np.concatenate(windows).tolist() == tokens.ids.tolist()
-    assert narrow([story]).vectors.norm(dim=1).gt(0).sum() == len(story.events)
+    assert narrow.event_vectors(document_pairs(story, None)).norm(dim=1).gt(0).sum() == len(story.events)
 
 
 @pytest.mark.parametrize("kind", ["shared", "prompt"])

@@ -1,12 +1,14 @@
 import json
+import shutil
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import load_file
 
-from declv.config import ContrastParams, HardwareParams, parse_params
+from declv.config import ContrastParams, HardwareParams, SgldParams, parse_params
 from declv.errors import DeclvError
 from declv.hardware import Hardware
 from declv.model.bank import Bank
@@ -14,7 +16,8 @@ from declv.model.loop import Schedule
 from declv.model.objective import Objective
 from declv.model.thresholds import Thresholds, best_threshold
 from declv.model.trained import Model, new_scorer
-from declv.model.training import train_model
+from declv.model.training import train_model, trainable_scorer
+from declv.pretrained import revision
 
 
 @pytest.fixture
@@ -27,9 +30,18 @@ def data(corpus):
 
 
 def params_of(tiny, scorer="shared", **train):
-    model = {"encoder": tiny["encoder"], "scorer": scorer, "width": 32}
+    model = {"encoder": tiny["encoder"], "scorer": scorer, "width": 32, "dropout": 0.1, "event_dropout": 0.1}
     return parse_params(
-        {"model": model, "train": {"epochs": 3, "batch_size": 2 if scorer == "shared" else 16, **train}}
+        {
+            "model": model,
+            "train": {
+                "epochs": 3,
+                "batch_size": 2 if scorer == "shared" else 16,
+                "frozen_layers": 0,
+                "weight_decay": 0.01,
+                **train,
+            },
+        }
     )
 
 
@@ -51,20 +63,33 @@ def test_links_directions_and_energies_are_learned(tiny, data, cpu, tmp_path, sc
 
 def test_the_loss_is_cross_entropy_plus_lambda_times_info_nce(tiny, data):
     corpus, train, _, triplets = data
-    params = params_of(tiny, direction_weight=0.0)
-    params = params.model_copy(update={"sgld": params.sgld.model_copy(update={"steps": 0})})
+    params = params_of(tiny, direction_weight=0.0, same_sentence_weight=2.0)
+    params = params.model_copy(update={"sgld": SgldParams(steps=0), "contrast": ContrastParams(max_queries=1000)})
     task, batch = Objective(new_scorer(params.model), *data, params).eval(), corpus.by_document(train)
     scores = task.scorer(batch)
     p, y = scores.link.sigmoid().detach().numpy(), train["causal"].to_numpy()
     positive, negative = (task.energy(scores.z, scores.z[triplets[side].tolist()]) for side in ("positive", "negative"))
     contrast = -torch.log_softmax(-torch.stack([positive, negative]) / 0.07, dim=0)[0].mean().item()
-    expected = -(y * np.log(p) + ~y * np.log(1 - p)).mean() + 0.5 * contrast
+    expected = -np.average(np.log(np.where(y, p, 1 - p)), weights=1 + (train["distance"] == 0)) + 0.5 * contrast
     assert task.loss(batch)[0].item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_sample_of_the_triplets_gives_the_same_loss_on_average(tiny, data):
+    params, batch = params_of(tiny, frozen_layers="all"), data[0].by_document(data[1])
+
+    def losses(max_queries, count):
+        settings = {"sgld": SgldParams(steps=0), "contrast": ContrastParams(max_queries=max_queries)}
+        task = Objective(trainable_scorer(params), *data, params.model_copy(update=settings)).eval()
+        return np.array([task.loss(batch)[1]["contrast_loss"].item() for _ in range(count)])
+
+    sampled = losses(20, 25)
+    assert sampled.std() > 0
+    assert sampled.mean() == pytest.approx(losses(1000, 1)[0], abs=3 * sampled.std() / 5)
 
 
 def test_augmenting_equals_adding_each_partner_as_an_example(tiny, data):
     corpus, train, _, triplets = data
-    params = params_of(tiny, direction_weight=0.0)
+    params = params_of(tiny, direction_weight=0.0, same_sentence_weight=1.0)
     params = params.model_copy(update={"contrast": ContrastParams(weight=0.0, augment=True)})
     task, batch = Objective(new_scorer(params.model), *data, params).eval(), corpus.by_document(train)
     p, examples = task.scorer(batch).link.sigmoid().detach().numpy(), triplets.to_numpy().ravel()
@@ -73,11 +98,11 @@ def test_augmenting_equals_adding_each_partner_as_an_example(tiny, data):
 
 
 @pytest.mark.parametrize("dev_figures", [[0.1, 0.2, 0.3], [0.9, 0.2, 0.1]])
-@pytest.mark.parametrize("lora_rank", [0, 2])
-def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_figures, lora_rank):
+@pytest.mark.parametrize("settings", [{}, {"lora_rank": 2}, {"frozen_layers": "all"}])
+def test_a_killed_run_resumes_to_the_same_model(tiny, data, cpu, tmp_path, dev_figures, settings):
     def train(name, outcomes):
         with patch("declv.model.objective.average_precision_score", side_effect=[*outcomes, 0.0]):
-            return train_model(*data, params_of(tiny, lora_rank=lora_rank), cpu, tmp_path / name)
+            return train_model(*data, params_of(tiny, **settings), cpu, tmp_path / name)
 
     whole, history = train("whole", dev_figures)
     with pytest.raises(KeyboardInterrupt):
@@ -100,6 +125,30 @@ def test_a_saved_model_predicts_the_same(tiny, data, tmp_path, scorer, precision
     groups = data[0].by_document(data[2])
     assert Model.load(tmp_path / "model").predict(groups, hardware).equals(model.predict(groups, hardware))
     assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_fixed_encoder_is_named_and_not_copied(tiny, data, tmp_path, precision):
+    hardware, encoder = Hardware.choose(HardwareParams(precision=precision)), tmp_path / "encoder"
+    params = params_of({"encoder": str(shutil.copytree(tiny["encoder"], encoder))}, epochs=1, frozen_layers="all")
+    model, _ = train_model(*data, params, hardware, tmp_path / "checkpoint")
+    model.save(tmp_path / "model")
+    groups = data[0].by_document(data[2])
+    assert Model.load(tmp_path / "model").predict(groups, hardware).equals(model.predict(groups, hardware))
+    assert not any("encoder" in name for name in load_file(tmp_path / "model/weights.safetensors"))
+    (encoder / "config.json").write_text((encoder / "config.json").read_text() + " ")
+    with pytest.raises(DeclvError, match="is gone or has changed"):
+        Model.load(tmp_path / "model")
+
+
+def test_an_encoder_from_the_hub_is_loaded_at_the_commit_that_was_trained_on(data, cpu, tmp_path):
+    params = params_of({"encoder": "sentence-transformers/all-MiniLM-L6-v2"}, epochs=1, frozen_layers="all")
+    model, _ = train_model(*data, params, cpu, tmp_path / "checkpoint")
+    model.save(tmp_path / "model")
+    assert Model.load(tmp_path / "model").pretrained == revision(params.model.encoder)
+    with patch("declv.model.trained.AutoModel.from_pretrained", side_effect=OSError) as load, pytest.raises(DeclvError):
+        Model.load(tmp_path / "model")
+    assert load.call_args.kwargs["revision"] == model.pretrained
 
 
 def test_a_model_of_a_later_format_is_refused(tmp_path):
@@ -131,3 +180,9 @@ def test_thresholds_maximise_f1_in_each_scope():
     assert best_threshold([False, True, False, True, True], [0.1, 0.3, 0.4, 0.6, 0.9]) == pytest.approx(0.2)
     dev = pd.DataFrame({"distance": [0, 0, 2, 2], "score": [0.6, 0.8, 0.1, 0.3], "causal": [False, True, False, True]})
     assert Thresholds.choose(dev).decide(dev).tolist() == dev["causal"].tolist()
+
+
+def test_half_f1_takes_half_of_each_scopes_highest_f1():
+    dev = pd.DataFrame({"distance": [0, 0, 2, 2], "score": [0.9, 0.8, 0.1, 0.3], "causal": [False, True, False, True]})
+    thresholds = Thresholds.choose(dev, "half_f1")
+    assert (thresholds.same_sentence, thresholds.cross_sentence) == pytest.approx((1 / 3, 1 / 2))

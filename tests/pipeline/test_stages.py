@@ -1,5 +1,6 @@
 import json
 import math
+from unittest.mock import patch
 
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
@@ -8,6 +9,7 @@ from builders import STAGES, contents, copy_project, make_project, run_stages, s
 from declv import tables
 from declv.errors import DeclvError
 from declv.files import read_json
+from declv.model.packed import PackedPass
 
 EVERYTHING = ("data/**/*", "models/**/*", "metrics/**/*")
 
@@ -63,7 +65,7 @@ def test_flipping_test_labels_changes_no_pool_triplet_request_weight_or_predicti
     honest, flipped = (make_project(tmp_path / name, tiny) for name in ("honest", "flipped"))
     settings = {"model": {"scorer": scorer}, "simcse": {"tune": True}, "llm": {"base_url": server.url}}
     if scorer == "prompt":
-        settings |= {"rank": {"ranker": "llm"}, "train": {"epochs": 1, "batch_size": 32}}
+        settings |= {"rank": {"ranker": "llm"}, "train": {"epochs": 1, "batch_size": 32, "frozen_layers": 0}}
     set_params(honest, **settings)
     run_stages(honest)
     asked, roles = sorted(map(json.dumps, server.requests)), role_of(honest)
@@ -86,6 +88,13 @@ def test_flipping_test_labels_changes_no_pool_triplet_request_weight_or_predicti
     # The consistency table holds the gold graph as a control, and the report holds the scores.
     assert changed == {"corpus/documents.parquet", "corpus/pairs.parquet", "consistency.parquet", "report.html"}
     assert sorted(map(json.dumps, server.requests)) == asked
+
+
+def test_folds_and_experiments_share_one_reading_of_each_document(finished, tmp_path):
+    copy_project(finished, tmp_path, sgld={"steps": 1})
+    with patch.object(PackedPass, "__call__", side_effect=AssertionError("the encoder ran")):
+        run_stages(tmp_path, STAGES[-4:])
+    assert contents(tmp_path, "models/**/*.safetensors") != contents(finished, "models/**/*.safetensors")
 
 
 def test_folds_are_pooled_and_stale_ones_are_ignored(finished, tmp_path):

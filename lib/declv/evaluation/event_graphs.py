@@ -1,6 +1,6 @@
 """Causal consistency of the graphs that a model predicts for documents, beside its controls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,20 +13,18 @@ from declv.consistency.measure import Consistency, measure
 from declv.consistency.order import Ordered, causal_order
 from declv.consistency.views import choose_views
 from declv.hardware import Hardware
-from declv.model.encoder import Encoder
 from declv.pairs import DocumentPairs
 
 CASES = ("model", "shuffled_graph", "empty_graph", "gold_graph", "untrained_encoder")
 
 
 @torch.no_grad()
-def centred_vectors(encoder: Encoder, groups: Sequence[DocumentPairs], hardware: Hardware) -> tuple[Tensor, ...]:
+def centred_vectors(
+    encode: Callable[[DocumentPairs], Tensor], groups: Sequence[DocumentPairs], hardware: Hardware
+) -> tuple[Tensor, ...]:
     """Each document's event vectors, less the mean of all the events: without that, every cosine is near 1."""
-    encoder.to(hardware.device).eval()
     with hardware.autocast():
-        vectors = torch.cat(
-            [encoder([g.document]).vectors.cpu() for g in tqdm(groups, "Encoding", unit="document", delay=2)]
-        )
+        vectors = torch.cat([encode(g).cpu() for g in tqdm(groups, "Encoding", unit="document", delay=2)])
     return (vectors - vectors.mean(dim=0)).split([len(group.document.events) for group in groups])
 
 

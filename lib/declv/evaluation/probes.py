@@ -26,11 +26,13 @@ _TRIPLETS = 200
 
 
 def _vectors(model: Model, corpus: Corpus, pairs: np.ndarray, hardware: Hardware) -> Tensor:
-    """The `z` of `pairs`, which may repeat."""
-    distinct, rows = np.unique(pairs, return_inverse=True)
+    """The `z` of `pairs`, which may repeat. `shared` takes their documents whole, whose readings it has kept."""
+    rows = corpus.pairs.iloc[np.unique(pairs)]
+    if not model.scorer.one_pass_a_pair:
+        rows = corpus.pairs_in(rows["document"])
     with hardware.autocast():
-        z = model.scorer.to(hardware.device).vectors(corpus.by_document(corpus.pairs.iloc[distinct]))
-    return z.cpu()[rows]
+        z = model.scorer.to(hardware.device).vectors(corpus.by_document(rows))
+    return z.cpu()[np.searchsorted(rows["pair"], pairs)]
 
 
 def with_outcomes(predictions: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:

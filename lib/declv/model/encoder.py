@@ -1,19 +1,25 @@
-"""A pretrained transformer, and the vectors that it gives a document's events."""
+"""A pretrained transformer, and its reading of a document's events."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from declv.cache import Cache, content_key
 from declv.document import Document
 from declv.errors import DeclvError
-from declv.model.events import Events
-from declv.model.packed import KINDS, PackedPass, Reading
-from declv.model.tokens import Tokens, tokenize
+from declv.model.packed import KINDS, PackedPass, Pass
+from declv.model.reading import Reading, Window
+from declv.model.tokens import Piece, Tokens, tokenize
+from declv.pairs import DocumentPairs
 
 _BATCH_TOKENS = 4096
+_TAPS = (0, 2, 4, 5, 6)
+"""In sixths of the encoder's depth: the layers that an event's vector is read from."""
+_LARGEST_ENTRY = 5 * 10**8
 
 
 class Encoder(nn.Module):
@@ -26,23 +32,32 @@ class Encoder(nn.Module):
         self.heads: int = network.config.num_hidden_layers * network.config.num_attention_heads
         # RoBERTa keeps two positions for padding; two more tokens open and close a sequence.
         self.room: int = min(max_tokens, network.config.max_position_embeddings - 2) - 2
-        self.packed = PackedPass(network.base_model) if network.config.model_type in KINDS else None
+        depth = network.config.num_hidden_layers
+        self.taps = sorted({math.ceil(sixths * depth / 6) for sixths in _TAPS})
+        self._middle = min(math.ceil(2 * depth / 3), self.taps[-2])
+        self.packed = PackedPass(network.base_model, self.taps) if network.config.model_type in KINDS else None
+        self.fixed = False
+        self.readings: Cache | None = None
+        """If set, each document is read once and kept there. Only for a `fixed` encoder."""
 
-    def freeze(self, layers: int) -> None:
-        if self.packed and layers < len(self.packed.layers):
+    def freeze(self, layers: int | Literal["all"]) -> None:
+        if layers == "all":
+            self.fixed = True
+            self.network.requires_grad_(False).eval()
+        elif self.packed and layers < len(self.packed.layers):
             self.packed.freeze(layers)
         elif self.packed:
             raise DeclvError(
-                f"train.frozen_layers is {layers}, but the encoder has {len(self.packed.layers)}. Lower it."
+                f"train.frozen_layers is {layers}, but the encoder has {len(self.packed.layers)}. Lower it, or say all."
             )
         elif layers:
             raise DeclvError(
-                f"train.frozen_layers needs an encoder of one of these kinds: {', '.join(KINDS)}. Set it to 0."
+                f"train.frozen_layers needs an encoder of one of these kinds: {', '.join(KINDS)}. Set it to 0 or all."
             )
 
     def train(self, mode: bool = True) -> Self:
         """Frozen layers have no dropout."""
-        super().train(mode)
+        super().train(mode and not self.fixed)
         for module in self.packed.frozen if self.packed else ():
             module.eval()
         return self
@@ -75,39 +90,54 @@ class Encoder(nn.Module):
             ids[mask] = np.concatenate([part for number in group for part in (opening, sequences[number], closing)])
             yield group, self.tensor(ids), self.tensor(mask)
 
-    def _padded(self, windows: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Reading:
+    def _padded(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Iterator[Pass]:
         """Transformers' own pass, for any kind of encoder."""
         self.network.set_attn_implementation("eager")
-        states: dict[int, Tensor] = {}
-        attention: dict[int, Tensor] = {}
-        for group, ids, mask in self.batches(windows):
-            output = self.network.base_model(input_ids=ids, attention_mask=mask, output_attentions=True)
-            for row, number in enumerate(group):
-                places = self.tensor(wanted[number])
-                states[number] = output.last_hidden_state[row].index_select(0, places)
-                weights = [layer.detach()[row][:, places][..., places] for layer in output.attentions]
-                attention[number] = torch.cat(weights).float()
-        order = range(len(windows))
-        return Reading(torch.cat([states[number] for number in order]), [attention[number] for number in order])
+        for ids, places in zip(sequences, map(self.tensor, wanted), strict=True):
+            output = self.network.base_model(self.tensor(ids[None]), output_attentions=True, output_hidden_states=True)
+            states = {tap: output.hidden_states[tap][0] for tap in self.taps}
+            states[self.taps[-1]] = states[self.taps[-1]].index_select(0, places)
+            yield Pass(states, torch.cat([layer.detach()[0, :, places] for layer in output.attentions]).float())
 
-    def forward(self, documents: Sequence[Document]) -> Events:
-        """All the documents' events, in order. An event that a window's edge cuts is pooled from both windows."""
-        tokens = [self.tokenize(document) for document in documents]
-        starts = np.cumsum([0, *(len(document.ids) for document in tokens)])
-        spans = np.concatenate([document.events + start for document, start in zip(tokens, starts, strict=False)])
-        needed, members = np.unique(np.concatenate([np.arange(*span) for span in spans]), return_inverse=True)
-        offsets = np.concatenate([[0], np.diff(spans).cumsum()[:-1]])
+    def _reading(self, group: DocumentPairs, pieces: Sequence[Piece], passes: Iterator[Pass]) -> Reading:
+        """An event that a window's edge cuts is pooled from both windows, and paired in the first."""
+        sums = torch.zeros(len(group.document.events), len(self.taps) * self.width, device=self.device)
+        sizes, windows = np.zeros(len(sums), np.float32), []
+        for piece, (states, attention) in zip(pieces, passes, strict=False):
+            wanted, members = self.tensor(piece.wanted), self.tensor(piece.members).float()
+            tapped = [states[tap].index_select(0, wanted) for tap in self.taps[:-1]] + [states[self.taps[-1]]]
+            rows, ends = piece.pairs(group.first, group.second)
+            with torch.autocast(self.device.type, enabled=False):
+                sums = sums.index_add(0, self.tensor(piece.events), members @ torch.cat(tapped, dim=1).float())
+                sizes[piece.events] += piece.members.sum(axis=1)
+                if len(rows):
+                    # The two tokens that open and close a sequence draw attention that says nothing of the text.
+                    gaze = nn.functional.normalize(members, p=1) @ attention[..., 1:-1]
+                    spans, tokens = self.tensor(piece.spans), states[self._middle][1:-1].float()
+                    windows.append(Window.of(self.tensor(rows), self.tensor(ends), spans, tokens, gaze))
+        return Reading((sums / self.tensor(sizes)[:, None]).unflatten(1, (len(self.taps), -1)), windows)
 
-        windows = [window for document in tokens for window in document.windows(self.room)]
-        edges = np.cumsum([0, *map(len, windows)])
-        wanted = np.split(needed, np.searchsorted(needed, edges[1:-1]))
-        used = [number for number, places in enumerate(wanted) if len(places)]
-        places = [wanted[number] - edges[number] + 1 for number in used]
-        if self.packed:
-            opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
-            states, attention = self.packed([np.concatenate([opening, windows[n], closing]) for n in used], places)
-        else:
-            states, attention = self._padded([windows[n] for n in used], places)
-        vectors = nn.functional.embedding_bag(self.tensor(members), states.float(), self.tensor(offsets), mode="mean")
-        words = self.network.get_input_embeddings().weight.detach()[self.tensor(np.concatenate(windows)[spans[:, 0]])]
-        return Events(vectors, words, attention, members[offsets])
+    def _read(self, groups: Sequence[DocumentPairs]) -> list[Reading]:
+        pieces = [self.tokenize(group.document).pieces(self.room) for group in groups]
+        every = [piece for of_document in pieces for piece in of_document]
+        opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
+        sequences = [np.concatenate([opening, piece.ids, closing]) for piece in every]
+        passes = (self.packed or self._padded)(sequences, [piece.wanted for piece in every])
+        return [self._reading(group, own, passes) for group, own in zip(groups, pieces, strict=True)]
+
+    def _recall(self, group: DocumentPairs, readings: Cache) -> Reading:
+        """Each document goes alone, so that its reading doesn't depend on the batch that first held it."""
+        document, ends = group.document, (group.first.tolist(), group.second.tolist())
+        key = content_key(document.text, document.sentences, [(e.start, e.end) for e in document.events], ends)
+        if (data := readings.get(key)) is None:
+            data = self._read([group])[0].to_bytes()
+            if len(data) <= _LARGEST_ENTRY:
+                readings.put([(key, data)])
+        return Reading.from_bytes(data, self.device)
+
+    def forward(self, groups: Sequence[DocumentPairs]) -> list[Reading]:
+        return [self._recall(group, self.readings) for group in groups] if self.readings else self._read(groups)
+
+    def event_vectors(self, group: DocumentPairs) -> Tensor:
+        """The mean last state of each event's tokens."""
+        return self([group])[0].events[:, -1]

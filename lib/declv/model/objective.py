@@ -1,29 +1,30 @@
-"""DECLV's training objective (Eq. 10-12), with a direction loss added."""
+"""DECLV's training objective (Eq. 10-12), with losses for direction and coreference added."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.metrics import average_precision_score, f1_score
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from declv.config import Params
+from declv.config import Params, ThresholdRule
 from declv.model.bank import Bank
+from declv.model.coreference import check_chains, coreferent
 from declv.model.energy import Energy
 from declv.model.info_nce import info_nce
 from declv.model.loop import Task
 from declv.model.scorer import Scorer
-from declv.model.second_opinion import SecondOpinion
 from declv.model.sgld import langevin
 from declv.model.thresholds import Thresholds
 from declv.pairs import Corpus, DocumentPairs
 
 
-def dev_figures(dev: pd.DataFrame) -> dict[str, float]:
+def dev_figures(dev: pd.DataFrame, rule: ThresholdRule) -> dict[str, float]:
     return {
         "dev_average_precision": float(average_precision_score(dev["causal"], dev["score"])),
-        "dev_f1": float(f1_score(dev["causal"], Thresholds.choose(dev).decide(dev))),
+        "dev_f1": float(f1_score(dev["causal"], Thresholds.choose(dev, rule).decide(dev))),
     }
 
 
@@ -42,15 +43,19 @@ class Objective(Task):
         super().__init__()
         self.scorer, self.energy, self._params = scorer, Energy(scorer.width, params.energy), params
         self.bank = None if scorer.one_pass_a_pair else Bank(len(corpus.ends), scorer.width)
-        self._units = scorer.units(corpus.by_document(train))
+        groups = corpus.by_document(train)
+        check_chains(groups, params.model)
+        self._units = scorer.units(groups)
         self._single = {unit.ids[0]: unit for unit in self._units} if scorer.one_pass_a_pair else {}
         self._dev, self._dev_labels = corpus.by_document(dev), dev[["pair", "causal"]]
-        self._labels = np.zeros((len(corpus.ends), 3), dtype=np.float32)
+        self._labels = np.zeros((len(corpus.ends), 4), dtype=np.float32)
         self._labels[train["pair"], :2] = train[["causal", "direction"]].astype(np.float32)
         # Partners are training pairs themselves, so weights add them as examples at no cost.
         repeats = triplets[["positive", "negative"]].to_numpy(np.int64).ravel() if params.contrast.augment else []
-        weights = 1 + np.bincount(repeats, minlength=len(corpus.ends))
+        scope = np.where(corpus.pairs["distance"] == 0, params.train.same_sentence_weight, 1)
+        weights = scope * (1 + np.bincount(repeats, minlength=len(corpus.ends)))
         self._labels[:, 2] = weights / weights[train["pair"]].mean()
+        self._labels[np.concatenate([group.ids for group in groups]), 3] = coreferent(groups)
         self._partners = np.full((len(corpus.ends), 2), -1)
         self._partners[triplets["query"]] = triplets[["positive", "negative"]]
 
@@ -69,22 +74,27 @@ class Objective(Task):
         if self.bank:
             self.bank.store(pairs, z)
             ready &= self.bank.has(partners).all(axis=1)
-        if not ready.any():
+        if not len(rows := np.flatnonzero(ready)):
             return None
-        wanted = partners[ready].ravel()
+        if len(rows) > (most := self._params.contrast.max_queries):
+            rows = rows[torch.randperm(len(rows))[:most].numpy()]
+        wanted = partners[rows].ravel()
         found = self.bank.fetch(wanted, pairs, z) if self.bank else self.scorer([self._single[p] for p in wanted]).z
-        return z.index_select(0, self.scorer.encoder.tensor(np.flatnonzero(ready))), found.unflatten(0, (-1, 2))
+        return z.index_select(0, self.scorer.encoder.tensor(rows)), found.unflatten(0, (-1, 2))
 
     def loss(self, batch: Sequence[DocumentPairs]) -> tuple[Tensor, dict[str, Tensor]]:
         params, scores = self._params, self.scorer(batch)
         pairs = np.concatenate([group.ids for group in batch])
-        causal, direction, weight = self.scorer.encoder.tensor(self._labels[pairs]).unbind(dim=1)
+        causal, direction, weight, same_event = self.scorer.encoder.tensor(self._labels[pairs]).unbind(dim=1)
         terms = {"link_loss": cross_entropy(scores.link, causal, weight)}
         total = terms["link_loss"]
 
         if (known := direction != 0).any():
             terms["direction_loss"] = cross_entropy(scores.forward[known], (direction[known] > 0).float())
             total = total + params.train.direction_weight * terms["direction_loss"]
+
+        if scores.same_event is not None:
+            total = total + cross_entropy(scores.same_event, same_event)
 
         if params.contrast.weight and (triplets := self._triplets(pairs, scores.z)):
             query, (positive, negative) = triplets[0], triplets[1].unbind(dim=1)
@@ -94,8 +104,8 @@ class Objective(Task):
             total = total + params.contrast.weight * terms["contrast_loss"]
         return total, terms
 
-    def predict_dev(self, opinion: SecondOpinion | None = None) -> pd.DataFrame:
-        return self.scorer.predict(self._dev, opinion).merge(self._dev_labels, on="pair")
+    def predict_dev(self) -> pd.DataFrame:
+        return self.scorer.predict(self._dev).merge(self._dev_labels, on="pair")
 
     def validate(self) -> dict[str, float]:
-        return dev_figures(self.predict_dev())
+        return dev_figures(self.predict_dev(), self._params.train.threshold)

@@ -1,6 +1,6 @@
 """A pass of a BERT-like network over sequences laid end to end, which computes nothing that the events don't need."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,15 +13,19 @@ _PACK_TOKENS = 1024
 _KEPT_BYTES = 2 * 10**9
 
 
-class Reading(NamedTuple):
-    states: Tensor
-    """The sequences' states, end to end."""
-    attention: list[Tensor]
-    """For each sequence, the attention among its wanted tokens, with no gradient; shape (heads, wanted, wanted)."""
+class Pass(NamedTuple):
+    """What some layers made of one sequence."""
+
+    states: dict[int, Tensor]
+    """By the number of layers passed; shape (tokens, width). The network's last layer has the wanted tokens alone."""
+    attention: Tensor
+    """From the wanted tokens to all, with no gradient; shape (heads of all layers, wanted, tokens)."""
 
 
-def _layer(layer: Any, states: Tensor, lengths: list[int], wanted: Sequence[Tensor], last: bool = False) -> Reading:
-    """The next `states` of sequences with these `lengths`; from the `last` layer, only those at the `wanted` places."""
+def _layer(
+    layer: Any, states: Tensor, lengths: list[int], wanted: Sequence[Tensor], last: bool
+) -> tuple[Tensor, list[Tensor]]:
+    """The next `states` of sequences with these `lengths`, and the attention from each one's `wanted` places."""
     attention, asking, counts = layer.attention.self, states, lengths
     if last:
         chosen = [rows.index_select(0, places) for rows, places in zip(states.split(lengths), wanted, strict=True)]
@@ -39,25 +43,22 @@ def _layer(layer: Any, states: Tensor, lengths: list[int], wanted: Sequence[Tens
         )
         with torch.no_grad():
             logits = (query[0] if last else query[0, :, places]) @ key[0].mT
-            weights.append((logits.float() * key.shape[-1] ** -0.5).softmax(dim=-1)[..., places])
-    return Reading(layer.feed_forward_chunk(layer.attention.output(torch.cat(mixed).flatten(1), asking)), weights)
-
-
-def _joined(readings: Sequence[Reading]) -> Reading:
-    return Reading(torch.cat([r.states for r in readings]), [weights for r in readings for weights in r.attention])
+            weights.append((logits.float() * key.shape[-1] ** -0.5).softmax(dim=-1))
+    return layer.feed_forward_chunk(layer.attention.output(torch.cat(mixed).flatten(1), asking)), weights
 
 
 class PackedPass:
     """There is no padding, the last layer runs on the wanted tokens alone, and frozen layers run once a sequence."""
 
-    def __init__(self, network: Any) -> None:
-        self._embeddings, self.layers = network.embeddings, list(network.encoder.layer)
+    def __init__(self, network: Any, taps: Collection[int]) -> None:
+        """The states after the numbers of layers in `taps` are given back."""
+        self._embeddings, self.layers, self._taps = network.embeddings, list(network.encoder.layer), taps
         self.freeze(0)
 
     def freeze(self, layers: int) -> None:
         """Fix the embeddings and the lowest `layers`, if any, and keep their output. 0 forgets what was kept."""
         self._count, self._room = layers, _KEPT_BYTES
-        self._kept: dict[tuple[bytes, bytes], Reading] = {}
+        self._kept: dict[tuple[bytes, bytes], Pass] = {}
         self.frozen: list[nn.Module] = [self._embeddings, *self.layers[:layers]] if layers else []
         for module in self.frozen:
             module.requires_grad_(False).eval()
@@ -65,30 +66,34 @@ class PackedPass:
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self._embeddings.LayerNorm.weight.device)
 
-    def _through(self, layers: Sequence[Any], reading: Reading, lengths: list[int], wanted: list[Tensor]) -> Reading:
-        states, found = reading.states, [reading.attention]
-        for layer in layers:
-            states, weights = _layer(layer, states, lengths, wanted, layer is self.layers[-1])
-            found.append(weights)
-        return Reading(states, [torch.cat(of_sequence) for of_sequence in zip(*found, strict=True)])
+    def _through(self, passes: Sequence[Pass], wanted: Sequence[np.ndarray], start: int, stop: int) -> list[Pass]:
+        """Take `passes` on from layer `start` to layer `stop`."""
+        states, places = torch.cat([one.states[start] for one in passes]), list(map(self._tensor, wanted))
+        lengths = [len(one.states[start]) for one in passes]
+        kept, attention = [dict(one.states) for one in passes], [[one.attention] for one in passes]
+        for number in range(start + 1, stop + 1):
+            last = number == len(self.layers)
+            states, weights = _layer(self.layers[number - 1], states, lengths, places, last)
+            for row, part in enumerate(states.split(list(map(len, wanted)) if last else lengths)):
+                attention[row].append(weights[row])
+                if number in self._taps or number == stop:
+                    kept[row][number] = part
+        return list(map(Pass, kept, map(torch.cat, attention)))
 
-    def _lower(self, ids: np.ndarray, places: np.ndarray) -> Reading:
+    def _lower(self, ids: np.ndarray, places: np.ndarray) -> Pass:
         """Each sequence goes alone, so that its states don't depend on the batch that first held it."""
         if (key := (ids.tobytes(), places.tobytes())) in self._kept:
             return self._kept[key]
         states = self._embeddings(self._tensor(ids[None]))[0]
-        start = Reading(states, [states.new_empty(0, len(places), len(places))])
-        reading = self._through(self.layers[: self._count], start, [len(ids)], [self._tensor(places)])
-        if self._count and (size := reading.states.nbytes + reading.attention[0].nbytes) <= self._room:
-            self._kept[key], self._room = reading, self._room - size
-        return reading
+        (lower,) = self._through(
+            [Pass({0: states}, states.new_empty(0, len(places), len(ids)))], [places], 0, self._count
+        )
+        if self._count and (size := sum(t.nbytes for t in (*lower.states.values(), lower.attention))) <= self._room:
+            self._kept[key], self._room = lower, self._room - size
+        return lower
 
-    def _pack(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Reading:
-        lower, lengths = _joined(list(map(self._lower, sequences, wanted))), list(map(len, sequences))
-        return self._through(self.layers[self._count :], lower, lengths, list(map(self._tensor, wanted)))
-
-    def __call__(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Reading:
-        """The last states at each sequence's `wanted` places, and the attention of every layer's heads among them."""
+    def __call__(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Iterator[Pass]:
         packs = np.cumsum([len(ids) for ids in sequences]) // _PACK_TOKENS
-        cuts = [0, *(np.flatnonzero(np.diff(packs)) + 1), len(sequences)]
-        return _joined([self._pack(sequences[a:b], wanted[a:b]) for a, b in pairwise(cuts)])
+        for a, b in pairwise([0, *(np.flatnonzero(np.diff(packs)) + 1), len(sequences)]):
+            lower = list(map(self._lower, sequences[a:b], wanted[a:b]))
+            yield from self._through(lower, wanted[a:b], self._count, len(self.layers))

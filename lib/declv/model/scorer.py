@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from declv.model.encoder import Encoder
-from declv.model.second_opinion import SecondOpinion
 from declv.pairs import MAX_PAIRS, DocumentPairs
 
 
@@ -33,8 +32,8 @@ class Scores(NamedTuple):
     forward: Tensor
     """The logit of "the first is the cause", given a link."""
     z: Tensor
-    clues: Tensor | None = None
-    """For a `SecondOpinion`: from `shared`, outside training."""
+    same_event: Tensor | None = None
+    """The logit of "the two are mentions of one event", from a scorer that predicts it."""
 
 
 class Scorer(nn.Module, ABC):
@@ -45,6 +44,16 @@ class Scorer(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores: ...
+
+    def prepare(self, groups: Sequence[DocumentPairs]) -> None:
+        """Look at the training documents once before training. `groups` hold no labels."""
+
+    def event_vectors(self, group: DocumentPairs) -> Tensor:
+        """What the scorer knows of each of the document's events."""
+        return self.encoder.event_vectors(group)
+
+    def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
+        return scores.link.cpu().sigmoid().numpy()
 
     def units(self, groups: Sequence[DocumentPairs]) -> list[DocumentPairs]:
         """What a batch is counted in: pairs if each takes a pass of the encoder, else documents."""
@@ -61,16 +70,12 @@ class Scorer(nn.Module, ABC):
         return torch.cat([scores.z for _, scores in self._scores(groups)])
 
     @torch.no_grad()
-    def clues(self, groups: Sequence[DocumentPairs]) -> np.ndarray:
-        return np.concatenate([scores.clues.cpu() for _, scores in self._scores(groups) if scores.clues is not None])
-
-    @torch.no_grad()
-    def predict(self, groups: Sequence[DocumentPairs], opinion: SecondOpinion | None = None) -> pd.DataFrame:
+    def predict(self, groups: Sequence[DocumentPairs]) -> pd.DataFrame:
         """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`."""
-        parts = []
-        for batch, scores in self._scores(groups):
-            score = opinion(batch, scores.link, scores.clues) if opinion else scores.link.cpu().sigmoid()
-            parts.append(np.stack([score, scores.forward.cpu().sigmoid()], axis=1))
+        parts = [
+            np.stack([self.probabilities(batch, scores), scores.forward.cpu().sigmoid()], axis=1)
+            for batch, scores in self._scores(groups)
+        ]
         return pd.DataFrame(np.concatenate(parts), columns=["score", "forward"]).assign(
             pair=np.concatenate([group.ids for group in groups]),
             distance=np.concatenate([group.distance for group in groups]),

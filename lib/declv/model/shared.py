@@ -1,56 +1,130 @@
 """The `shared` scorer: one pass of the encoder for all the pairs of a document."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+from tqdm import tqdm
 
 from declv.config import ModelParams
+from declv.model.coreference import carried
 from declv.model.encoder import Encoder
+from declv.model.reading import CLUES_A_HEAD, Reading, Window
+from declv.model.scaler import Scaler
 from declv.model.scorer import Scorer, Scores
 from declv.pairs import DocumentPairs
 
 _STEPS = (1, 2, 3, 4, 6, 9, 14)
 """Where the classes of a distance begin."""
+_LIKENESS_WEIGHT = 3.0
+"""The few cosines would otherwise be lost among hundreds of clues."""
+
+
+class _Context(nn.Module):
+    """The words between two events of one sentence, as a smooth maximum, and the words that both attend to."""
+
+    def __init__(self, encoder_width: int, params: ModelParams) -> None:
+        super().__init__()
+        self.dropout, self.word = nn.Dropout(params.dropout), nn.Linear(encoder_width, params.width)
+        self.in_focus = nn.Sequential(nn.GELU(), nn.Linear(params.width, params.width))
+
+    def forward(self, window: Window, same_sentence: Tensor) -> Tensor:
+        # A few of a transformer's dimensions are huge, and would set the scale of all.
+        tokens = nn.functional.layer_norm(window.tokens.clamp(-2, 2), window.tokens.shape[1:])
+        # One mask serves all tokens: on a CPU, drawing one for each costs about as much as the product.
+        words = self.word(tokens * self.dropout(torch.ones_like(tokens[0]))).float()
+        between = (window.between() & same_sentence[:, None]).float() @ (2 * words - 2).clamp(max=20).exp()
+        return between.float().log1p() + 2 * window.focus() @ self.in_focus(words)
 
 
 class SharedScorer(Scorer):
-    """A pair's `z` comes from its events' vectors, their product and difference, and how far apart they stand."""
+    """A pair's `z` comes from its events' vectors, the encoder's attention, its context and its distance."""
 
     one_pass_a_pair = False
 
     def __init__(self, encoder: Encoder, params: ModelParams) -> None:
         super().__init__()
-        self.encoder, self.width = encoder, params.width
+        self.encoder, self.width, self._params = encoder, params.width, params
+        sizes = {
+            "events": (len(encoder.taps) - 1) * encoder.width,
+            "likeness": len(encoder.taps),
+            "clues": CLUES_A_HEAD * encoder.heads,
+        }
+        self.scalers = nn.ModuleDict({name: Scaler(size) for name, size in sizes.items()})
+        self.event = nn.Sequential(nn.Dropout(params.dropout), nn.Linear(sizes["events"], self.width))
         # Terms of one event alone are computed once an event, not once a pair.
-        self.as_first = nn.Linear(encoder.width, self.width)
-        self.as_second = nn.Linear(encoder.width, self.width, bias=False)
-        self.together = nn.Linear(2 * encoder.width, self.width, bias=False)
+        self.alone = nn.Linear(self.width, 2 * self.width)
+        self.together = nn.Linear(2 * self.width + sizes["likeness"], self.width, bias=False)
+        self.clues = nn.Linear(sizes["clues"], self.width)
+        self.context = _Context(encoder.width, params)
+        self.from_context = nn.Linear(self.width, self.width, bias=False)
         self.sentences_apart = nn.Embedding(len(_STEPS) + 1, self.width)
         self.events_apart = nn.Embedding(len(_STEPS) + 1, self.width)
         for table in (self.sentences_apart, self.events_apart):
             nn.init.normal_(table.weight, std=0.1)
         self.to_z = nn.Sequential(nn.GELU(), nn.Linear(self.width, self.width), nn.LayerNorm(self.width))
-        self.output = nn.Linear(self.width, 2)
+        self.output = nn.Linear(self.width, 3)
+
+    @torch.no_grad()
+    def prepare(self, groups: Sequence[DocumentPairs]) -> None:
+        """Measure the mean and spread of each input."""
+        for group in tqdm(groups, "Reading", unit="document", delay=2, leave=False):
+            (reading,) = self.encoder.eval()([group])
+            inputs = [("events", reading.in_context), ("likeness", reading.likeness(group.first, group.second))]
+            for name, rows in inputs + [("clues", window.clues) for window in reading.windows]:
+                self.scalers[name].add(rows)  # type: ignore[operator]
+
+    def _events(self, readings: Sequence[Reading]) -> Tensor:
+        events = self.event(self.scalers["events"](torch.cat([reading.in_context for reading in readings])))
+        # With an event hidden, its story can't be recalled, and the pair must be judged as one from a new story.
+        return events * (torch.rand_like(events[:, :1]) >= self._params.event_dropout) if self.training else events
+
+    def event_vectors(self, group: DocumentPairs) -> Tensor:
+        return self._events(self.encoder([group])).float()
 
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
-        read = self.encoder([group.document for group in groups])
-        events, tensor = read.vectors, self.encoder.tensor
+        readings, tensor = self.encoder(groups), self.encoder.tensor
         starts = np.cumsum([0, *(len(group.document.events) for group in groups)])
         first, second = np.hstack([np.stack([g.first, g.second]) + s for g, s in zip(groups, starts, strict=False)])
         distance = np.concatenate([group.distance for group in groups])
+        likeness = torch.cat([r.likeness(g.first, g.second) for r, g in zip(readings, groups, strict=True)])
 
         # The gradient of `index_select` is summed in a fixed order on a CPU; that of `events[first]` is not.
+        events = self._events(readings)
         a, b = events.index_select(0, tensor(first)), events.index_select(0, tensor(second))
+        as_first, as_second = self.alone(events).chunk(2, dim=1)
         hidden = (
-            self.as_first(events).index_select(0, tensor(first))
-            + self.as_second(events).index_select(0, tensor(second))
-            + self.together(torch.cat([a * b, (a - b).abs()], dim=1))
+            as_first.index_select(0, tensor(first))
+            + as_second.index_select(0, tensor(second))
+            + self.together(torch.cat([a * b, (a - b).abs(), _LIKENESS_WEIGHT * self.scalers["likeness"](likeness)], 1))
             + self.sentences_apart(tensor(np.digitize(distance, _STEPS)))
             + self.events_apart(tensor(np.digitize(second - first, _STEPS)))
         )
+        if windows := list(_windows(groups, readings)):
+            same_sentence = tensor(distance == 0)
+            context = torch.cat([self.context(window, same_sentence[rows]) for rows, window in windows])
+            clues = self.scalers["clues"](torch.cat([window.clues for _, window in windows]))
+            near = self.clues(clues) + self.from_context(context)
+            hidden = hidden.index_add(0, torch.cat([rows for rows, _ in windows]), near.float())
+
         z = self.to_z(hidden).float()
         with torch.autocast(z.device.type, enabled=False):
-            link, forward = self.output(z).unbind(dim=1)
-        return Scores(link, forward, z, None if self.training else read.clues(first, second))
+            link, forward, same_event = self.output(z).unbind(dim=1)
+        return Scores(link, forward, z, same_event if self._params.coreference_share else None)
+
+    def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
+        link = super().probabilities(groups, scores)
+        if scores.same_event is None:
+            return link
+        cuts, share = np.cumsum([len(group) for group in groups])[:-1], self._params.coreference_share
+        paths = map(carried, groups, np.split(link, cuts), np.split(scores.same_event.cpu().sigmoid().numpy(), cuts))
+        return (1 - share) * link + share * np.concatenate(list(paths))
+
+
+def _windows(groups: Sequence[DocumentPairs], readings: Sequence[Reading]) -> Iterator[tuple[Tensor, Window]]:
+    """Every window, with the places of its pairs among those of all `groups`."""
+    start = 0
+    for group, reading in zip(groups, readings, strict=True):
+        yield from ((window.rows + start, window) for window in reading.windows)
+        start += len(group)

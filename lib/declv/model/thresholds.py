@@ -7,12 +7,27 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve
 
+from declv.config import ThresholdRule
+
+
+def _f1_by_cut(causal: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
+    precision, recall, cuts = precision_recall_curve(causal, np.asarray(scores, dtype=np.float64))
+    return (2 * precision * recall / np.maximum(precision + recall, 1e-12))[:-1], cuts
+
 
 def best_threshold(causal: Any, scores: Any) -> float:
     """The threshold with the highest F1, halfway between the scores on its two sides."""
-    precision, recall, cuts = precision_recall_curve(causal, np.asarray(scores, dtype=np.float64))
-    best = int((precision * recall / np.maximum(precision + recall, 1e-12))[:-1].argmax())
+    f1, cuts = _f1_by_cut(causal, scores)
+    best = int(f1.argmax())
     return float(cuts[best] + (cuts[best - 1] if best else 0)) / 2
+
+
+def half_f1(causal: Any, scores: Any) -> float:
+    """Half of the highest F1, which is the best threshold for calibrated scores (Lipton et al. 2014).
+
+    The height of the F1 curve varies much less from one story to the next than the place of its peak.
+    """
+    return float(_f1_by_cut(causal, scores)[0].max()) / 2
 
 
 @dataclass(frozen=True)
@@ -21,11 +36,12 @@ class Thresholds:
     cross_sentence: float
 
     @classmethod
-    def choose(cls, dev: pd.DataFrame) -> "Thresholds":
+    def choose(cls, dev: pd.DataFrame, rule: ThresholdRule = "best_f1") -> "Thresholds":
         """From `score`, `distance` and gold `causal`. A scope with no causal pair takes the threshold of all pairs."""
         scopes = (dev[dev["distance"] == 0], dev[dev["distance"] > 0])
         parts = (scope if scope["causal"].any() else dev for scope in scopes)
-        return cls(*(best_threshold(part["causal"], part["score"]) for part in parts))
+        threshold = best_threshold if rule == "best_f1" else half_f1
+        return cls(*(threshold(part["causal"], part["score"]) for part in parts))
 
     def decide(self, pairs: pd.DataFrame) -> np.ndarray:
         return pairs["score"].to_numpy() >= np.where(pairs["distance"] == 0, self.same_sentence, self.cross_sentence)

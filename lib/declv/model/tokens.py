@@ -3,12 +3,47 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from declv.document import Document
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A window's tokens, and the events that reach into it."""
+
+    ids: np.ndarray
+    events: np.ndarray
+    """Their numbers in the document."""
+    spans: np.ndarray
+    """Their tokens in the window."""
+    begins: np.ndarray
+    """Whether each begins in it."""
+
+    @cached_property
+    def _inside(self) -> np.ndarray:
+        places = np.arange(len(self.ids))
+        return (places >= self.spans[:, :1]) & (places < self.spans[:, 1:])
+
+    @property
+    def wanted(self) -> np.ndarray:
+        """The places of the events' tokens, once a token opens the sequence."""
+        return np.flatnonzero(self._inside.any(axis=0)) + 1
+
+    @property
+    def members(self) -> np.ndarray:
+        """Which of those tokens each event has; shape (events, wanted)."""
+        return self._inside[:, self.wanted - 1]
+
+    def pairs(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which pairs have both events begin here, and the places of those in `events`."""
+        ends = np.stack([first, second])
+        rows = np.flatnonzero(np.isin(ends, self.events[self.begins]).all(axis=0))
+        return rows, np.searchsorted(self.events, ends[:, rows])
 
 
 @dataclass(frozen=True)
@@ -27,6 +62,16 @@ class Tokens:
             in_reach = ends[bisect_right(ends, cuts[-1]) : bisect_right(ends, cuts[-1] + room)]
             cuts.append(min((abs(end - aim), end) for end in in_reach or [aim])[1])
         return np.split(self.ids, cuts[1:])
+
+    def pieces(self, room: int) -> list[Piece]:
+        """The windows that hold a token of an event."""
+        pieces, start = [], 0
+        for ids in self.windows(room):
+            spans = (self.events - start).clip(0, len(ids))
+            if len(events := np.flatnonzero(spans[:, 1] > spans[:, 0])):
+                pieces.append(Piece(ids, events, spans[events], self.events[events, 0] >= start))
+            start += len(ids)
+        return pieces
 
 
 def _squeezed(text: str) -> tuple[str, np.ndarray]:

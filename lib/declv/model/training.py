@@ -2,27 +2,30 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import torch
 
+from declv.cache import Cache
 from declv.config import Params
 from declv.hardware import Hardware
 from declv.model import lora
 from declv.model.loop import Schedule, fit
 from declv.model.objective import Objective, dev_figures
 from declv.model.scorer import Scorer
-from declv.model.second_opinion import check_chains
 from declv.model.thresholds import Thresholds
-from declv.model.trained import Model, new_opinion, new_scorer
+from declv.model.trained import Model, new_scorer
 from declv.pairs import Corpus
+from declv.pretrained import revision
 
 
-def trainable_scorer(params: Params) -> Scorer:
+def trainable_scorer(params: Params, readings: Cache | None = None) -> Scorer:
+    """A fixed encoder keeps its readings in `readings`, or else in memory."""
     torch.manual_seed(params.seed)
     scorer = new_scorer(params.model)
     scorer.encoder.network.get_input_embeddings().requires_grad_(not params.train.freeze_embeddings)
     scorer.encoder.freeze(params.train.frozen_layers)
+    if scorer.encoder.fixed:
+        scorer.encoder.readings = readings or Cache(Path(":memory:"))
     if params.train.lora_rank:
         lora.adapt(scorer.encoder.network.base_model, params.train.lora_rank)
     return scorer
@@ -36,23 +39,22 @@ def train_model(
     params: Params,
     hardware: Hardware,
     checkpoint: Path,
+    readings: Cache | None = None,
 ) -> tuple[Model, list[dict[str, float]]]:
     """The model, with its epoch and thresholds chosen on `dev`, and a row of figures for each epoch."""
-    scorer, settings = trainable_scorer(params), params.train
-    opinion, groups = new_opinion(scorer, params.model), corpus.by_document(train)
-    if opinion:
-        check_chains(groups, params.model)
-    task = Objective(scorer, corpus, train, dev, triplets, params)
+    scorer, settings = trainable_scorer(params, readings), params.train
+    task = Objective(scorer, corpus, train, dev, triplets, params).to(hardware.device)
+    with hardware.autocast():
+        scorer.prepare(corpus.by_document(train))
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
     lora.merge(scorer)
     with hardware.autocast():
-        if opinion:
-            causal = train.set_index("pair")["causal"][np.concatenate([group.ids for group in groups])].to_numpy()
-            opinion.to(hardware.device).fit(groups, scorer.clues(groups), causal)
-        scored = task.predict_dev(opinion)
+        scored = task.predict_dev()
     scorer.encoder.freeze(0)
-    chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored)
+    scorer.encoder.readings = None
+    chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored, settings.threshold)
     training = {"pairs": len(train), "hardware": str(hardware), **chosen}
-    model = Model(scorer, opinion, task.energy, Thresholds.choose(scored), params.model, params.energy, training)
-    return model, progress.history
+    thresholds = Thresholds.choose(scored, settings.threshold)
+    pretrained = revision(params.model.encoder) if scorer.encoder.fixed else None
+    return Model(scorer, task.energy, thresholds, params.model, params.energy, training, pretrained), progress.history

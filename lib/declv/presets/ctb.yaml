@@ -12,6 +12,5 @@ verdict:
   confirm: 0.2
   spurious: 0.1
   unlike_effect: 0.0
-simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base}
-train: {epochs: 8, encoder_lr: 5.0e-4, head_lr: 1.0e-3, frozen_layers: 6, lora_rank: 16}
+train: {tolerance: 0.05, threshold: half_f1}

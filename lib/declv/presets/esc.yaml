@@ -14,4 +14,4 @@ verdict:
   unlike_effect: 0.0
 simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base, coreference_share: 0.5}
-train: {epochs: 8, encoder_lr: 5.0e-4, head_lr: 1.0e-3, frozen_layers: 6, lora_rank: 16}
+train: {tolerance: 0.05, threshold: half_f1}

@@ -12,7 +12,7 @@ from declv.config import Params
 from declv.hardware import Hardware
 from declv.model.loop import Schedule, new_optimizer, run_epoch
 from declv.model.objective import Objective
-from declv.model.trained import new_opinion, new_scorer
+from declv.model.trained import new_scorer
 from declv.model.training import trainable_scorer
 from declv.pairs import Corpus
 from declv.speed.baselines import ChunkedDocuments, PaddedPairs
@@ -56,9 +56,7 @@ def _changed(params: Params, **sections: Mapping[str, object]) -> Params:
 def predict_shared(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
     settings, groups = _changed(params, model={"scorer": "shared"}).model, corpus.by_document(corpus.pairs)
     scorer = new_scorer(settings).to(hardware.device)
-    if opinion := new_opinion(scorer, settings):
-        opinion.to(hardware.device)
-    return Job(hardware.autocast()(lambda: scorer.predict(groups, opinion)), len(corpus.pairs), hardware)
+    return Job(hardware.autocast()(lambda: scorer.predict(groups)), len(corpus.pairs), hardware)
 
 
 def predict_padded_pairs(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
@@ -75,7 +73,9 @@ def train_shared(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
 
 def train_paper(corpus: Corpus, params: Params, hardware: Hardware) -> Job:
     train = {"batch_size": _PAPER_BATCH, "freeze_embeddings": False, "frozen_layers": 0, "lora_rank": 0}
-    paper = _changed(params, model={"scorer": "prompt"}, train=train, contrast={"weight": 0.5})
+    paper = _changed(
+        params, model={"scorer": "prompt", "coreference_share": 0.0}, train=train, contrast={"weight": 0.5}
+    )
     return _epochs(corpus, _sample(corpus, _PROMPT_PAIRS), paper, Hardware(hardware.device, torch.float32))
 
 

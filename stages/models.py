@@ -1,0 +1,21 @@
+"""Gives the stages a fold's model, and a fixed encoder the readings that earlier runs have kept."""
+
+from declv.cache import Cache
+from declv.config import ModelParams
+from declv.hardware import Hardware
+from declv.model import encoder, packed, reading, tokens
+from declv.model.trained import Model
+from declv.project import Project
+
+
+def readings(project: Project, params: ModelParams, revision: str, hardware: Hardware) -> Cache:
+    """They hold no label and depend on no fold, so all folds and experiments share them."""
+    inputs = [params.encoder, revision, params.max_tokens, str(hardware), encoder, packed, reading, tokens]
+    return Cache(project.keyed("readings", inputs).with_suffix(".sqlite"))
+
+
+def load_model(project: Project, fold: int, hardware: Hardware) -> Model:
+    model = Model.load(project.model(fold))
+    if model.pretrained:
+        model.scorer.encoder.readings = readings(project, model.params, model.pretrained, hardware)
+    return model
