@@ -52,6 +52,8 @@ def test_the_command_reports_ratios_of_what_it_measured(finished, tmp_path, caps
     found = read_json(tmp_path / "speed.json")
     ours, paper = (found["cases"][name]["pairs_a_second"]["median"] for name in ("train_shared", "train_paper"))
     assert found["ratios"]["training_over_paper"] == pytest.approx(ours / paper, rel=1e-4)
+    first = found["cases"]["train_shared"]["pairs"] / found["cases"]["train_shared"]["warm_up_seconds"]
+    assert found["ratios"]["first_epoch_over_paper"] == pytest.approx(first / paper, rel=1e-3)
     assert found["used"]["documents"] == 3
     assert found["cases"]["predict_shared"]["pairs"] == found["cases"]["predict_chunked_documents"]["pairs"]
     assert "Our reconstruction" in capsys.readouterr().out

@@ -24,7 +24,8 @@ _SUMMARY = """
 
 Prediction is {prediction_over_padded_pairs:,.0f} times as fast as ICCL's way, \
 and {prediction_over_chunked_documents:.1f} times as fast as MAVEN-ERE's.
-Training is {training_over_paper:,.0f} times as fast as the paper's recipe.
+Training is {training_over_paper:,.0f} times as fast as the paper's recipe, \
+and {first_epoch_over_paper:,.0f} times in the first epoch, which runs the frozen layers.
 Of the machine's rate, prediction reaches {prediction_share_of_machine:.0%} \
 and training {training_share_of_machine:.0%}."""
 

@@ -58,13 +58,18 @@ def measure_apart(case: Case, corpus: Corpus, params: Params, repeats: int) -> d
 
 
 def ratios(cases: dict[str, dict[str, Any]]) -> dict[str, float]:
-    """Of the medians. The machine's own rate is its best run."""
+    """Of the medians. The first epoch is the warm-up, which alone runs the frozen layers.
+
+    The machine's own rate is its best run.
+    """
     speed = {name: case["pairs_a_second"]["median"] for name, case in cases.items()}
     share = {name: case["gflops"]["median"] / cases["matrix_product"]["gflops"]["high"] for name, case in cases.items()}
+    first_epoch = cases["train_shared"]["pairs"] / cases["train_shared"]["warm_up_seconds"]
     return {
         "prediction_over_padded_pairs": speed["predict_shared"] / speed["predict_padded_pairs"],
         "prediction_over_chunked_documents": speed["predict_shared"] / speed["predict_chunked_documents"],
         "training_over_paper": speed["train_shared"] / speed["train_paper"],
+        "first_epoch_over_paper": first_epoch / speed["train_paper"],
         "prediction_share_of_machine": share["predict_shared"],
         "training_share_of_machine": share["train_shared"],
     }
