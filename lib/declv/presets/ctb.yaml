@@ -12,5 +12,5 @@ verdict:
   confirm: 0.2
   spurious: 0.1
   unlike_effect: 0.0
-model: {encoder: FacebookAI/roberta-base}
-train: {tolerance: 0.05, threshold: half_f1}
+model: {encoder: FacebookAI/roberta-base, dropout: 0.3, event_dropout: 0.2}
+train: {epochs: 10, tolerance: 0.05, threshold: half_f1}
