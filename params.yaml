@@ -230,6 +230,8 @@ sgld:
   eta_start: 0.1
   eta_end: 0.01
   gamma: 2.0
+  # The chain follows the energy divided by this. 1 is Eq. 8, where the noise drowns the slope; lower goes downhill.
+  temperature: 1.0
 
 evaluate:
   # Of the bootstrap over documents.

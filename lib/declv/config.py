@@ -268,6 +268,7 @@ class SgldParams(Section):
     eta_start: Weight = 0.1
     eta_end: Weight = 0.01
     gamma: Positive = 2.0
+    temperature: Positive = 1.0
 
 
 class EvaluateParams(Section):

@@ -43,11 +43,12 @@ def test_eta_is_the_variance_of_the_noise_and_twice_the_step():
     assert moved.mean(dim=0).tolist() == pytest.approx([0, -0.6, 1.2], abs=0.01)
 
 
-def test_a_long_chain_samples_the_boltzmann_distribution():
+@pytest.mark.parametrize("temperature", [1.0, 0.5])
+def test_a_long_chain_samples_the_boltzmann_distribution(temperature):
     torch.manual_seed(0)
-    params = SgldParams(steps=600, eta_start=0.02, eta_end=0.02)
+    params = SgldParams(steps=600, eta_start=0.02, eta_end=0.02, temperature=temperature)
     samples = langevin(lambda z: ((z - 3) ** 2 / (2 * 0.5)).sum(dim=1), torch.zeros(20_000, 1), params)
-    assert (samples.mean().item(), samples.var().item()) == pytest.approx((3, 0.5), abs=0.025)
+    assert (samples.mean().item(), samples.var().item()) == pytest.approx((3, 0.5 * temperature), abs=0.025)
 
 
 def test_no_steps_give_static_negatives():

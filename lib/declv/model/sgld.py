@@ -15,13 +15,14 @@ def step_sizes(params: SgldParams) -> list[float]:
 
 
 def langevin(energy: Callable[[Tensor], Tensor], start: Tensor, params: SgldParams) -> Tensor:
-    """Move each row of `start` towards low energy: z <- z - eta / 2 * grad E(z) + N(0, eta), eta being the variance.
+    """Move each row of `start` towards low energy: z <- z - eta / 2 * grad E(z) / temperature + N(0, eta).
 
-    The chain updates no weights. Its displacement is detached, so a gradient still reaches `start`.
+    Eta is the variance. The chain updates no weights. Its displacement is detached, so a gradient
+    still reaches `start`.
     """
     point = start.detach()
     for eta in step_sizes(params):
         with torch.enable_grad():
             (slope,) = torch.autograd.grad(energy(point.requires_grad_()).sum(), point)
-        point = point.detach() - eta / 2 * slope + eta**0.5 * torch.randn_like(point)
+        point = point.detach() - eta / 2 * slope / params.temperature + eta**0.5 * torch.randn_like(point)
     return start + (point - start.detach())
