@@ -169,6 +169,9 @@ model:
   # For shared, in training: the share of the encoder's numbers to drop, and the share of events to hide whole.
   dropout: 0.5
   event_dropout: 0.5
+  # For shared. What the attention heads and the words between two events weigh at the start; 0 leaves one out.
+  attention_weight: 1.0
+  context_weight: 1.0
   # For shared. A score is this share that of a link in one sentence, carried by predicted coreference.
   # The training documents need chains for it.
   coreference_share: 0.0
@@ -193,6 +196,8 @@ train:
   # Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr.
   lora_rank: 0
   direction_weight: 0.5
+  # A causal pair counts this many times in the link loss. The scores are corrected for it.
+  causal_weight: 1.0
   # A pair in one sentence counts this many times in the link loss. There are far more pairs across sentences.
   same_sentence_weight: 3.0
   # The latest epoch within this of the best average precision on dev is kept.

@@ -213,6 +213,8 @@ class ModelParams(Section):
     width: Count = 128
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
     event_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    attention_weight: Weight = 1.0
+    context_weight: Weight = 1.0
     coreference_share: Share = 0.0
     template: Annotated[str, _template({"first", "mask", "second"})] = "Between {first} and {second} there is {mask}."
     label_words: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["causation", "coincidence"]
@@ -239,6 +241,7 @@ class TrainParams(Section):
     frozen_layers: Annotated[int | Literal["all"], BeforeValidator(_layers)] = "all"
     lora_rank: Natural = 0
     direction_weight: Weight = 0.5
+    causal_weight: Positive = 1.0
     same_sentence_weight: Positive = 3.0
     tolerance: Share = 0.02
     threshold: ThresholdRule = "best_f1"

@@ -63,6 +63,15 @@ class TestBothScorers:
         assert torch.pdist(z).min() > 1e-4
 
 
+@pytest.mark.parametrize(("weight", "part"), [("attention_weight", "clues"), ("context_weight", "from_context")])
+def test_a_weight_of_0_leaves_its_input_out(tiny, weight, part):
+    without, whole, groups = scorer_of(tiny, **{weight: 0.0}), scorer_of(tiny), [document_pairs(document(STORY), None)]
+    assert not torch.allclose(without.vectors(groups), whole.vectors(groups))
+    for numbers in getattr(whole, part).parameters():
+        numbers.data.zero_()
+    torch.testing.assert_close(without.vectors(groups), whole.vectors(groups))
+
+
 def test_documents_with_many_pairs_are_predicted_in_smaller_batches(tiny):
     scorer, groups, sizes = scorer_of(tiny), [document_pairs(document(STORY), None)] * 5, []
     expected = scorer.vectors(groups)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
+from scipy.special import logit
 
 from declv.config import ContrastParams, HardwareParams, SgldParams, parse_params
 from declv.errors import DeclvError
@@ -85,6 +86,18 @@ def test_a_sample_of_the_triplets_gives_the_same_loss_on_average(tiny, data):
     sampled = losses(20, 25)
     assert sampled.std() > 0
     assert sampled.mean() == pytest.approx(losses(1000, 1)[0], abs=3 * sampled.std() / 5)
+
+
+def test_weighting_causal_pairs_leaves_the_true_share_as_the_best_score(tiny, data):
+    corpus, train = data[:2]
+    params = params_of(tiny, causal_weight=4.0, same_sentence_weight=1.0)
+    task = Objective(new_scorer(params.model), *data, params).eval()
+    with torch.no_grad():
+        task.scorer.output.weight.zero_()
+        task.scorer.output.bias.fill_(logit(train["causal"].mean()))
+    task.loss(corpus.by_document(train))[1]["link_loss"].backward()
+    assert task.scorer.output.bias.grad[0].item() == pytest.approx(0, abs=1e-5)
+    assert task.scorer.output.weight.grad[0].abs().max() > 1e-3
 
 
 def test_augmenting_equals_adding_each_partner_as_an_example(tiny, data):

@@ -86,7 +86,9 @@ class Objective(Task):
         params, scores = self._params, self.scorer(batch)
         pairs = np.concatenate([group.ids for group in batch])
         causal, direction, weight, same_event = self.scorer.encoder.tensor(self._labels[pairs]).unbind(dim=1)
-        terms = {"link_loss": cross_entropy(scores.link, causal, weight)}
+        # Weighting causal pairs multiplies the odds that fit best. Added here, that stays out of the scorer's logit.
+        odds = causal.new_tensor(params.train.causal_weight)
+        terms = {"link_loss": cross_entropy(scores.link + odds.log(), causal, weight, pos_weight=odds)}
         total = terms["link_loss"]
 
         if (known := direction != 0).any():

@@ -84,7 +84,7 @@ class SharedScorer(Scorer):
         return self._events(self.encoder([group])).float()
 
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
-        readings, tensor = self.encoder(groups), self.encoder.tensor
+        readings, tensor, params = self.encoder(groups), self.encoder.tensor, self._params
         starts = np.cumsum([0, *(len(group.document.events) for group in groups)])
         first, second = np.hstack([np.stack([g.first, g.second]) + s for g, s in zip(groups, starts, strict=False)])
         distance = np.concatenate([group.distance for group in groups])
@@ -105,13 +105,13 @@ class SharedScorer(Scorer):
             same_sentence = tensor(distance == 0)
             context = torch.cat([self.context(window, same_sentence[rows]) for rows, window in windows])
             clues = self.scalers["clues"](torch.cat([window.clues for _, window in windows]))
-            near = self.clues(clues) + self.from_context(context)
+            near = params.attention_weight * self.clues(clues) + params.context_weight * self.from_context(context)
             hidden = hidden.index_add(0, torch.cat([rows for rows, _ in windows]), near.float())
 
         z = self.to_z(hidden).float()
         with torch.autocast(z.device.type, enabled=False):
             link, forward, same_event = self.output(z).unbind(dim=1)
-        return Scores(link, forward, z, same_event if self._params.coreference_share else None)
+        return Scores(link, forward, z, same_event if params.coreference_share else None)
 
     def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
         link = super().probabilities(groups, scores)

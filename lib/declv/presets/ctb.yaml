@@ -12,5 +12,6 @@ verdict:
   confirm: 0.2
   spurious: 0.1
   unlike_effect: 0.0
-model: {encoder: FacebookAI/roberta-base, dropout: 0.3, event_dropout: 0.2}
-train: {epochs: 10, tolerance: 0.05, threshold: half_f1}
+# With some 230 links to learn from, the words between the events matter more, and dev is too small to choose an epoch.
+model: {encoder: FacebookAI/roberta-base, dropout: 0.3, event_dropout: 0.2, attention_weight: 0.5, context_weight: 3.0}
+train: {epochs: 6, batch_size: 4, weight_decay: 3.0, causal_weight: 4.0, tolerance: 1.0, threshold: half_f1}
