@@ -9,7 +9,7 @@ stages:
       lib/declv/corpora/counts.py, lib/declv/corpora/ctb.py, lib/declv/corpora/ctb.tsv, lib/declv/corpora/esc.py,
       lib/declv/corpora/esc.tsv, lib/declv/corpora/jsonl.py, lib/declv/corpora/sentences.py,
       lib/declv/corpora/splits.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
-      lib/declv/files.py, lib/declv/pairs.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [corpus, split, folds]
     outs:
@@ -23,7 +23,7 @@ stages:
       stages/knowledge.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/knowledge/conceptnet.py,
       lib/declv/knowledge/excerpts.tsv, lib/declv/knowledge/triples.py, lib/declv/knowledge/wordnet_setup.py,
-      lib/declv/pairs.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [knowledge]
     outs:
@@ -36,7 +36,8 @@ stages:
       "data/${corpus.name}/corpus", "data/${corpus.name}/knowledge/wordnet",
       stages/pools.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/knowledge/wordnet.py,
-      lib/declv/pairs.py, lib/declv/project.py, lib/declv/sampling/pools.py, lib/declv/tables.py,
+      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/sampling/pools.py,
+      lib/declv/tables.py,
     ]
     params: [folds, split.seed, pools]
     outs:
@@ -48,8 +49,8 @@ stages:
       "data/${corpus.name}/corpus", "data/${corpus.name}/knowledge/edges.parquet",
       "data/${corpus.name}/knowledge/wordnet",
       stages/verify.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/knowledge/structured.py, lib/declv/knowledge/wordnet.py, lib/declv/pairs.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/knowledge/structured.py, lib/declv/knowledge/wordnet.py, lib/declv/pairs.py, lib/declv/params_file.py,
       lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [sbert, verify, hardware]
@@ -60,9 +61,9 @@ stages:
     cmd: python -m stages.generator
     deps: [
       stages/generator.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/knowledge/comet.py, lib/declv/knowledge/excerpts.tsv,
-      lib/declv/knowledge/triples.py, lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/knowledge/comet.py, lib/declv/knowledge/excerpts.tsv, lib/declv/knowledge/triples.py,
+      lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py, lib/declv/params_file.py,
       lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py, lib/declv/tuning/atomic.py,
       lib/declv/tuning/atomic.tsv, lib/declv/tuning/generator.py, lib/declv/tuning/generator_scores.py,
     ]
@@ -77,10 +78,10 @@ stages:
       "data/${corpus.name}/corpus", "data/${corpus.name}/verify.parquet",
       "models/${corpus.name}-helpers/generator",
       stages/comet.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/knowledge/audit.py, lib/declv/knowledge/comet.py,
-      lib/declv/knowledge/heads.py, lib/declv/knowledge/verdicts.py, lib/declv/knowledge/word_vectors.py,
-      lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/knowledge/audit.py, lib/declv/knowledge/comet.py, lib/declv/knowledge/heads.py,
+      lib/declv/knowledge/verdicts.py, lib/declv/knowledge/word_vectors.py, lib/declv/pairs.py,
+      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [generator.tune, comet, verdict, sbert, hardware]
     outs:
@@ -94,8 +95,8 @@ stages:
     deps: [
       "data/${corpus.name}/corpus",
       stages/simcse.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py, lib/declv/params_file.py,
       lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py, lib/declv/tuning/simcse.py,
     ]
     params: [folds, split.seed, simcse, hardware]
@@ -108,10 +109,9 @@ stages:
       "data/${corpus.name}/corpus", "data/${corpus.name}/pools", "data/${corpus.name}/comet/verdicts.parquet",
       "models/${corpus.name}-helpers/simcse",
       stages/distill.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py,
-      lib/declv/sampling/distill.py, lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py,
-      lib/declv/tables.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
+      lib/declv/sampling/distill.py, lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py, lib/declv/tables.py,
     ]
     params: [folds, distill, simcse.model, simcse.first_token, simcse.tune, hardware]
     outs:
@@ -124,9 +124,9 @@ stages:
       "data/${corpus.name}/corpus", "data/${corpus.name}/pools/concepts",
       "data/${corpus.name}/comet/verdicts.parquet", "data/${corpus.name}/distill",
       stages/rank.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py,
-      lib/declv/hardware.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py, lib/declv/llm/client.py,
-      lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py, lib/declv/pretrained.py,
+      lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/llm/answers.py, lib/declv/llm/budget.py, lib/declv/llm/client.py, lib/declv/llm/replies.py,
+      lib/declv/llm/request.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
       lib/declv/project.py, lib/declv/sampling/llm_ranker.py, lib/declv/sampling/local_ranker.py,
       lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py, lib/declv/tables.py,
     ]
@@ -140,8 +140,8 @@ stages:
     deps: [
       "data/${corpus.name}/corpus", "data/${corpus.name}/rank",
       stages/triplets.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/project.py,
-      lib/declv/sampling/triplets.py, lib/declv/tables.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py,
+      lib/declv/project.py, lib/declv/sampling/triplets.py, lib/declv/tables.py,
     ]
     params: [folds, triplets, split.seed, distill.positive]
     outs:
@@ -160,8 +160,8 @@ stages:
         lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
         lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
         lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
-        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
-        lib/declv/model/trained.py, lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/pretrained.py,
+        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
+        lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
         lib/declv/project.py, lib/declv/tables.py,
       ]
       params: [seed, model, train, energy, contrast, sgld, hardware]
@@ -180,7 +180,7 @@ stages:
       lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
       lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
       lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [folds, split.protocol, split.count, evaluate, hardware]
     outs:
@@ -199,7 +199,7 @@ stages:
       lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
       lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
       lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [folds, seed, ccc, hardware]
     outs:
@@ -219,8 +219,8 @@ stages:
       lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
       lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
       lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
-      lib/declv/pairs.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sampling/passages.py,
-      lib/declv/tables.py,
+      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
+      lib/declv/sampling/passages.py, lib/declv/tables.py,
     ]
     params: [folds, seed, sgld, hardware]
     outs:
@@ -235,9 +235,9 @@ stages:
       deps: [
         "data/${corpus.name}/corpus",
         stages/zero_shot.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/scores.py,
-        lib/declv/evaluation/zero_shot.py, lib/declv/files.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py,
-        lib/declv/llm/client.py, lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/scores.py, lib/declv/evaluation/zero_shot.py,
+        lib/declv/files.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py, lib/declv/llm/client.py,
+        lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py, lib/declv/params_file.py,
         lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/tables.py,
       ]
       params: [folds, llm.base_url, llm.model, llm.disable_thinking, llm.prices, evaluate]

@@ -15,8 +15,8 @@ from typing import Any
 import pandas as pd
 
 from declv import tables
-from declv.config import read_yaml
 from declv.files import atomic_folder, read_json, write_json
+from declv.params_file import read_yaml
 from declv.project import Project
 
 

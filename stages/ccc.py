@@ -17,8 +17,7 @@ def main(project: Project) -> None:
     for fold in params.folds:
         model, test = load_model(project, fold, hardware), project.pairs_of(fold, "test")
         groups = project.corpus.by_document(test)
-        pretrained = new_scorer(model.params, model.pretrained)
-        pretrained.encoder.readings = model.scorer.encoder.readings
+        pretrained = model.scorer if model.pretrained else new_scorer(model.params)
         trained = centred_vectors(model.scorer.to(hardware.device).eval().event_vectors, groups, hardware)
         untrained = centred_vectors(pretrained.encoder.to(hardware.device).eval().event_vectors, groups, hardware)
         predictions = tables.PREDICTIONS.read(project.data("predictions.parquet"), fold=fold)

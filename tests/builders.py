@@ -8,10 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
-from declv.cli.preset import write_params
-from declv.config import parse_params, read_yaml
 from declv.corpora.sentences import split_sentences
 from declv.document import Document, Event, Link
+from declv.params_file import parse_params, read_yaml, write_params
 from declv.project import Project
 
 ROOT = Path(__file__).parents[1]

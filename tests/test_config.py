@@ -1,7 +1,7 @@
 import pytest
 
-from declv.config import load_params, parse_params
 from declv.errors import DeclvError
+from declv.params_file import load_params, parse_params
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from builders import ROOT
-from declv.config import Params, read_yaml
+from declv.config import Params
+from declv.params_file import read_yaml
 
 STAGES = {name: stage.get("do", stage) for name, stage in read_yaml(ROOT / "dvc.yaml")["stages"].items()}
 

@@ -2,7 +2,6 @@
 
 import codecs
 import string
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -12,12 +11,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     model_validator,
 )
-from ruamel.yaml import YAML, YAMLError
-
-from declv.errors import DeclvError, choices
 
 
 def _known_encoding(name: str) -> str:
@@ -331,44 +326,3 @@ class Params(Section):
                 f"train.frozen_layers is all, but {needs} trains the encoder. Set it to a number, such as 0"
             )
         return self
-
-
-def _explain(error: Any) -> str:
-    place = [str(part) for part in error["loc"]]
-    name = ".".join(place)
-    if error["type"] == "extra_forbidden":
-        section: Any = Params
-        for part in place[:-1]:
-            section = section.model_fields[part].annotation
-        return f"unknown param '{name}'. {choices(place[-1], section.model_fields)}"
-    cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
-    if error["type"] == "model_type":
-        cause = "should be a section of `name: value` lines"
-    if not name:
-        return f"{cause}."
-    # A key pasted into one of these by mistake must not reach a log.
-    if name in ("llm.key_variable", "llm.base_url"):
-        wanted = "the name of an environment variable" if "key" in name else "an http(s) address with no key in it"
-        return f"{name} should be {wanted}."
-    return f"{name} is {error['input']!r}, but {cause}."
-
-
-def parse_params(values: Any, source: str = "params") -> Params:
-    try:
-        return Params.model_validate(values)
-    except ValidationError as error:
-        raise DeclvError(f"{source}: {_explain(error.errors()[0])}") from None
-
-
-def read_yaml(path: Path) -> Any:
-    """Read as YAML 1.2, like DVC: in YAML 1.1, `1e-5` is a string."""
-    try:
-        return YAML(typ="safe", pure=True).load(path.read_bytes())
-    except OSError as error:
-        raise DeclvError(f"Can't read {path}: {error.strerror}. Run this in the project's folder.") from None
-    except YAMLError as error:
-        raise DeclvError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def load_params(path: Path) -> Params:
-    return parse_params(read_yaml(path), str(path))

@@ -6,7 +6,8 @@ import pytest
 from builders import ROOT
 from declv.cli.main import main
 from declv.cli.preset import load_preset
-from declv.config import Params, load_params, read_yaml
+from declv.config import Params
+from declv.params_file import load_params, read_yaml
 
 FILE = Path("params.yaml")
 

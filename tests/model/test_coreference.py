@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from builders import document
-from declv.config import ModelParams, parse_params
+from declv.config import ModelParams
 from declv.errors import DeclvError
 from declv.model.coreference import carried, coreferent
 from declv.model.trained import Model, new_scorer
 from declv.model.training import train_model
 from declv.pairs import Corpus, document_pairs
+from declv.params_file import parse_params
 
 STORY = "The {storm} {cut} power and {closed} roads. The {gale} {eased}. Then the {outage} {ended}."
 CHAINS = {0: "storm", 3: "storm", 1: "cut", 5: "cut"}

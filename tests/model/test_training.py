@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 from scipy.special import logit
 
-from declv.config import ContrastParams, HardwareParams, SgldParams, parse_params
+from declv.config import ContrastParams, HardwareParams, SgldParams
 from declv.errors import DeclvError
 from declv.hardware import Hardware
 from declv.model.bank import Bank
@@ -18,6 +18,7 @@ from declv.model.objective import Objective
 from declv.model.thresholds import Thresholds, best_threshold
 from declv.model.trained import Model, new_scorer
 from declv.model.training import train_model, trainable_scorer
+from declv.params_file import parse_params
 from declv.pretrained import revision
 
 

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from declv.cli.main import main
-from declv.config import load_params
 from declv.files import read_json
+from declv.params_file import load_params
 from declv.speed import cases, timing
 from declv.speed.baselines import ChunkedDocuments, PaddedPairs
 

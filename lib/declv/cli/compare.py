@@ -8,9 +8,9 @@ from dvc.api import DVCFileSystem
 from dvc.exceptions import DvcException
 
 from declv import tables
-from declv.config import load_params
 from declv.errors import DeclvError
 from declv.evaluation.scores import compare, score
+from declv.params_file import load_params
 from declv.project import Project
 
 _PAIR = ["document", "first", "second"]

@@ -18,7 +18,7 @@ def coreferent(groups: Sequence[DocumentPairs]) -> np.ndarray:
 
 
 def check_chains(groups: Sequence[DocumentPairs], params: ModelParams) -> None:
-    if params.coreference_share and len(set(coreferent(groups))) < 2:
+    if params.scorer == "shared" and params.coreference_share and len(set(coreferent(groups))) < 2:
         raise DeclvError(
             "model.coreference_share needs training pairs with and without a shared chain. "
             "Give coreferent events the same `chain`, or set it to 0."

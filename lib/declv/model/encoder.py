@@ -16,7 +16,6 @@ from declv.model.reading import Reading, Window
 from declv.model.tokens import Piece, Tokens, tokenize
 from declv.pairs import DocumentPairs
 
-_BATCH_TOKENS = 4096
 _TAPS = (0, 2, 4, 5, 6)
 """In sixths of the encoder's depth: the layers that an event's vector is read from."""
 _LARGEST_ENTRY = 5 * 10**8
@@ -55,6 +54,12 @@ class Encoder(nn.Module):
                 f"train.frozen_layers needs an encoder of one of these kinds: {', '.join(KINDS)}. Set it to 0 or all."
             )
 
+    def forget(self) -> None:
+        """Drop what was kept for the next epoch, and keep no more."""
+        self.readings = None
+        if self.packed:
+            self.packed.freeze(0)
+
     def train(self, mode: bool = True) -> Self:
         """Frozen layers have no dropout."""
         super().train(mode and not self.fixed)
@@ -71,24 +76,6 @@ class Encoder(nn.Module):
 
     def tokenize(self, document: Document) -> Tokens:
         return tokenize(document, self.tokenizer, self.room // 2)
-
-    def batches(self, sequences: Sequence[Any]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-        """Open, close and pad sequences of like length: their numbers, the token ids and the attention mask."""
-        # On a CPU a padded token costs as much as a real one. A GPU would rather have large batches.
-        shortest = 0.8 if self.device.type == "cpu" else 0.0
-        groups: list[list[int]] = []
-        for number in sorted(range(len(sequences)), key=lambda number: -len(sequences[number])):
-            longest = len(sequences[groups[-1][0]]) if groups else 0
-            if not groups or len(sequences[number]) < shortest * longest or len(groups[-1]) * longest > _BATCH_TOKENS:
-                groups.append([])
-            groups[-1].append(number)
-        for group in groups:
-            lengths = np.array([len(sequences[number]) + 2 for number in group])
-            mask = np.arange(lengths[0]) < lengths[:, None]
-            ids = np.full(mask.shape, self.tokenizer.pad_token_id)
-            opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
-            ids[mask] = np.concatenate([part for number in group for part in (opening, sequences[number], closing)])
-            yield group, self.tensor(ids), self.tensor(mask)
 
     def _padded(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Iterator[Pass]:
         """Transformers' own pass, for any kind of encoder."""

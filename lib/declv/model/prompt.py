@@ -1,11 +1,11 @@
 """The `prompt` scorer, the paper's (Eq. 13): one pass a pair, with the label read at a mask."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from declv.config import ModelParams
 from declv.errors import DeclvError
@@ -16,6 +16,7 @@ from declv.pairs import DocumentPairs
 
 _SLOTS = ("first", "second", "mask")
 _MAX_TRIGGER_TOKENS = 8
+_BATCH_TOKENS = 4096
 
 
 class PromptScorer(Scorer):
@@ -72,6 +73,24 @@ class PromptScorer(Scorer):
         text = [*before, *fillers["first"], *between, *fillers["second"], *after]
         return [*text, self.encoder.tokenizer.sep_token_id, *prompt]
 
+    def _batches(self, sequences: Sequence[list[int]]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """Open, close and pad sequences of like length: their numbers, the token ids and the attention mask."""
+        # On a CPU a padded token costs as much as a real one. A GPU would rather have large batches.
+        shortest, tokenizer = 0.8 if self.encoder.device.type == "cpu" else 0.0, self.encoder.tokenizer
+        groups: list[list[int]] = []
+        for number in sorted(range(len(sequences)), key=lambda number: -len(sequences[number])):
+            longest = len(sequences[groups[-1][0]]) if groups else 0
+            if not groups or len(sequences[number]) < shortest * longest or len(groups[-1]) * longest > _BATCH_TOKENS:
+                groups.append([])
+            groups[-1].append(number)
+        for group in groups:
+            lengths = np.array([len(sequences[number]) + 2 for number in group])
+            mask = np.arange(lengths[0]) < lengths[:, None]
+            ids = np.full(mask.shape, tokenizer.pad_token_id)
+            opening, closing = [tokenizer.cls_token_id], [tokenizer.sep_token_id]
+            ids[mask] = np.concatenate([part for number in group for part in (opening, sequences[number], closing)])
+            yield group, self.encoder.tensor(ids), self.encoder.tensor(mask)
+
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
         documents = {id(group.document): group.document for group in groups}
         tokens = {key: self.encoder.tokenize(document) for key, document in documents.items()}
@@ -81,7 +100,7 @@ class PromptScorer(Scorer):
             for first, second in zip(group.first, group.second, strict=True)
         ]
         network, order, words, states = self.encoder.network, [], [], []
-        for numbers, ids, mask in self.encoder.batches(sequences):
+        for numbers, ids, mask in self._batches(sequences):
             markers = nn.functional.embedding((-1 - ids).clamp(min=0), self.markers)
             inputs = torch.where(ids[..., None] < 0, markers, network.get_input_embeddings()(ids.clamp(min=0)))
             output = network(inputs_embeds=inputs, attention_mask=mask, output_hidden_states=True)

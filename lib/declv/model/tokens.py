@@ -29,12 +29,12 @@ class Piece:
         places = np.arange(len(self.ids))
         return (places >= self.spans[:, :1]) & (places < self.spans[:, 1:])
 
-    @property
+    @cached_property
     def wanted(self) -> np.ndarray:
         """The places of the events' tokens, once a token opens the sequence."""
         return np.flatnonzero(self._inside.any(axis=0)) + 1
 
-    @property
+    @cached_property
     def members(self) -> np.ndarray:
         """Which of those tokens each event has; shape (events, wanted)."""
         return self._inside[:, self.wanted - 1]

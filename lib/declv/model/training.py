@@ -51,8 +51,7 @@ def train_model(
     lora.merge(scorer)
     with hardware.autocast():
         scored = task.predict_dev()
-    scorer.encoder.freeze(0)
-    scorer.encoder.readings = None
+    scorer.encoder.forget()
     chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored, settings.threshold)
     training = {"pairs": len(train), "hardware": str(hardware), **chosen}
     thresholds = Thresholds.choose(scored, settings.threshold)
