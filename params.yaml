@@ -8,7 +8,7 @@ folds: [0]
 corpus:
   # Outputs go to data/NAME and models/NAME.
   name: sample
-  # jsonl reads `path`; esc and ctb are downloaded, or read from DECLV_MIRROR.
+  # jsonl reads the file `path`, and brat that folder; esc and ctb are downloaded, or read from DECLV_MIRROR.
   format: jsonl
   path: sample/corpus.jsonl
   encoding: utf-8
@@ -16,6 +16,12 @@ corpus:
   event_types: standard
   # The most sentences between a pair's events: 0 for one sentence, null for any.
   max_distance: null
+  brat:
+    # The types of spans that are events. With none: the triggers of brat's events, and each type that a link joins.
+    event_types: []
+    # The relations whose first argument is the cause, and those whose second is. Case, - and _ don't count.
+    causes: [Cause, Causes, Causal, Cause-Effect]
+    caused_by: [Caused-By]
 
 split:
   # documents: shuffled documents. topics: whole topics are held out, as a user's new text would be.
@@ -205,6 +211,12 @@ train:
   # From dev: the threshold with the highest F1 (best_f1), or half of that F1 (half_f1), which carries over better to
   # other stories but needs a model that has been trained to the end.
   threshold: best_f1
+
+# The part of a model that finds events in raw text, for `declv predict`. No score of the pipeline depends on it.
+finder:
+  epochs: 6
+  # Also learn from sentences with no event. Turn it off where only some sentences are labelled, as in ESC.
+  every_sentence: true
 
 hardware:
   # auto, cpu, mps, cuda or cuda:N.

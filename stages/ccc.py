@@ -17,7 +17,7 @@ def main(project: Project) -> None:
     for fold in params.folds:
         model, test = load_model(project, fold, hardware), project.pairs_of(fold, "test")
         groups = project.corpus.by_document(test)
-        pretrained = model.scorer if model.pretrained else new_scorer(model.params)
+        pretrained = new_scorer(model.params) if model.encoder_tuned else model.scorer
         trained = centred_vectors(model.scorer.to(hardware.device).eval().event_vectors, groups, hardware)
         untrained = centred_vectors(pretrained.encoder.to(hardware.device).eval().event_vectors, groups, hardware)
         predictions = tables.PREDICTIONS.read(project.data("predictions.parquet"), fold=fold)

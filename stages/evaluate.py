@@ -34,7 +34,7 @@ def main(project: Project) -> None:
         "test_pairs": len(gold),
         "scorer": model.params.scorer,
         "encoder": model.params.encoder,
-        "encoder_tuned": not model.pretrained,
+        "encoder_tuned": model.encoder_tuned,
     }
     for stage in ("knowledge", "comet", "distill", "rank", "triplets"):
         used |= read_json(project.summary(stage))["used"]

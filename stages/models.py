@@ -16,6 +16,6 @@ def readings(project: Project, params: ModelParams, revision: str, hardware: Har
 
 def load_model(project: Project, fold: int, hardware: Hardware) -> Model:
     model = Model.load(project.model(fold))
-    if model.pretrained:
+    if model.pretrained and not model.adapters:
         model.scorer.encoder.readings = readings(project, model.params, model.pretrained, hardware)
     return model

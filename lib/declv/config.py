@@ -57,13 +57,20 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
+class BratParams(Section):
+    event_types: list[Text] = []
+    causes: list[Text] = ["Cause", "Causes", "Causal", "Cause-Effect"]
+    caused_by: list[Text] = ["Caused-By"]
+
+
 class CorpusParams(Section):
     name: FolderName = "sample"
-    format: Literal["jsonl", "esc", "ctb"] = "jsonl"
+    format: Literal["jsonl", "brat", "esc", "ctb"] = "jsonl"
     path: Text = "sample/corpus.jsonl"
     encoding: Encoding = "utf-8"
     event_types: Literal["standard", "all"] = "standard"
     max_distance: Natural | None = None
+    brat: BratParams = BratParams()
 
 
 class SplitParams(Section):
@@ -242,6 +249,11 @@ class TrainParams(Section):
     threshold: ThresholdRule = "best_f1"
 
 
+class FinderParams(Section):
+    epochs: Count = 6
+    every_sentence: bool = True
+
+
 class HardwareParams(Section):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -301,6 +313,7 @@ class Params(Section):
     triplets: TripletsParams = TripletsParams()
     model: ModelParams = ModelParams()
     train: TrainParams = TrainParams()
+    finder: FinderParams = FinderParams()
     hardware: HardwareParams = HardwareParams()
     energy: EnergyParams = EnergyParams()
     contrast: ContrastParams = ContrastParams()

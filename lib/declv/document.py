@@ -1,13 +1,21 @@
 """The one data model: a text, its events, and the causal links between them."""
 
+import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from declv.errors import DeclvError, choices
+from declv.errors import Faults, choices
 
 Span = tuple[int, int]
+# Combining accents belong to their letter. No real word is longer, and a run of letters must not count as one.
+_WORD = re.compile(r"\w(?:[\w\u0300-\u036f\xad]|[-\u2010\u2011](?=\w)){0,39}")
+
+
+def words_of(text: str) -> list[Span]:
+    return [match.span() for match in _WORD.finditer(text)]
 
 
 @dataclass(frozen=True)
@@ -42,9 +50,9 @@ class Document:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "events", tuple(sorted(self.events, key=lambda e: (e.start, e.end, e.id))))
-        self._check_events()
-        self._check_sentences()
-        self._check_links()
+        faults = [*self._event_faults()]
+        if faults := [*(faults or self._sentence_faults()), *self._link_faults()]:
+            raise Faults(faults)
 
     @cached_property
     def sentence_of(self) -> list[int]:
@@ -52,34 +60,35 @@ class Document:
         starts = [start for start, _ in self.sentences]
         return [bisect_right(starts, event.start) - 1 for event in self.events]
 
-    def _check_events(self) -> None:
+    def _event_faults(self) -> Iterator[str]:
         seen = set()
         for event in self.events:
             if event.id in seen:
-                raise DeclvError(f"two events have the id '{event.id}'. Give each its own.")
+                yield f"two events have the id '{event.id}'. Give each its own."
             seen.add(event.id)
             if not 0 <= event.start < event.end <= len(self.text):
-                raise DeclvError(
+                yield (
                     f"event '{event.id}' spans {event.start} to {event.end}, but needs "
                     f"0 <= start < end <= {len(self.text)}, the text's length. Offsets count characters, end exclusive."
                 )
-            if self.text[event.start : event.end].isspace():
-                raise DeclvError(f"event '{event.id}' covers only white space. Check its offsets.")
+            elif self.text[event.start : event.end].isspace():
+                yield f"event '{event.id}' covers only white space. Check its offsets."
 
-    def _check_sentences(self) -> None:
+    def _sentence_faults(self) -> Iterator[str]:
         bounds = [0, *(offset for span in self.sentences for offset in span), len(self.text)]
         if any(left > right for left, right in pairwise(bounds)):
-            raise DeclvError("sentences must be [start, end] spans inside the text, in order, with no overlap.")
+            yield "sentences must be [start, end] spans inside the text, in order, with no overlap."
+            return
         for event, sentence in zip(self.events, self.sentence_of, strict=True):
             if sentence < 0 or event.end > self.sentences[sentence][1]:
-                raise DeclvError(f"event '{event.id}' is not inside one sentence. Check the sentence spans.")
+                yield f"event '{event.id}' is not inside one sentence. Check the sentence spans."
 
-    def _check_links(self) -> None:
+    def _link_faults(self) -> Iterator[str]:
         ids = dict.fromkeys(event.id for event in self.events)
         for link in self.links:
             for end in (link.cause, link.effect):
                 if end not in ids:
-                    hint = choices(end, ids) if ids else "It has no events."
-                    raise DeclvError(f"a link names the event '{end}', which the document doesn't have. {hint}")
+                    hint = choices(end, islice(ids, 100)) if ids else "It has no events."
+                    yield f"a link names the event '{end}', which the document doesn't have. {hint}"
             if link.cause == link.effect:
-                raise DeclvError(f"a link joins the event '{link.cause}' to itself. Remove it.")
+                yield f"a link joins the event '{link.cause}' to itself. Remove it."

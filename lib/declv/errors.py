@@ -11,6 +11,17 @@ class DeclvError(Exception):
     """Bad input or a failed outside resource. The message gives the place, the cause and the fix."""
 
 
+class Faults(DeclvError):
+    """All that is wrong with one input. Its message is the first."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(faults)
+        self.faults = faults
+
+    def __str__(self) -> str:
+        return self.faults[0]
+
+
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """Around a command or a stage: what the user can fix gives one line and no traceback."""

@@ -6,10 +6,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import torch
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from declv.cache import Cache, content_key
-from declv.document import Document
+from declv.document import Document, Event, words_of
 from declv.errors import DeclvError
 from declv.model.packed import KINDS, PackedPass, Pass
 from declv.model.reading import Reading, Window
@@ -77,6 +78,9 @@ class Encoder(nn.Module):
     def tokenize(self, document: Document) -> Tokens:
         return tokenize(document, self.tokenizer, self.room // 2)
 
+    def _closed(self, piece: Piece) -> np.ndarray:
+        return np.concatenate([[self.tokenizer.cls_token_id], piece.ids, [self.tokenizer.sep_token_id]])
+
     def _padded(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Iterator[Pass]:
         """Transformers' own pass, for any kind of encoder."""
         self.network.set_attn_implementation("eager")
@@ -107,9 +111,7 @@ class Encoder(nn.Module):
     def _read(self, groups: Sequence[DocumentPairs]) -> list[Reading]:
         pieces = [self.tokenize(group.document).pieces(self.room) for group in groups]
         every = [piece for of_document in pieces for piece in of_document]
-        opening, closing = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
-        sequences = [np.concatenate([opening, piece.ids, closing]) for piece in every]
-        passes = (self.packed or self._padded)(sequences, [piece.wanted for piece in every])
+        passes = (self.packed or self._padded)(list(map(self._closed, every)), [piece.wanted for piece in every])
         return [self._reading(group, own, passes) for group, own in zip(groups, pieces, strict=True)]
 
     def _recall(self, group: DocumentPairs, readings: Cache) -> Reading:
@@ -128,3 +130,32 @@ class Encoder(nn.Module):
     def event_vectors(self, group: DocumentPairs) -> Tensor:
         """The mean last state of each event's tokens."""
         return self([group])[0].events[:, -1]
+
+    def _read_words(self, sentences: Sequence[str]) -> Tensor:
+        pieces, count = [], 0
+        for text in sentences:
+            if words := tuple(Event(str(number), *span) for number, span in enumerate(words_of(text))):
+                tokens = self.tokenize(Document("", text, ((0, len(text)),), words))
+                pieces += [(piece, piece.events + count) for piece in tokens.pieces(self.room)]
+                count += len(words)
+        sums, sizes = torch.zeros(count, self.width, device=self.device), np.zeros(count, np.float32)
+        sequences = [self._closed(piece) for piece, _ in pieces]
+        if self.packed:
+            passes = self.packed.states(sequences, self._middle)
+        else:
+            passes = (one.states[self._middle] for one in self._padded(sequences, [p.wanted for p, _ in pieces]))
+        for (piece, rows), states in zip(pieces, passes, strict=False):
+            with torch.autocast(self.device.type, enabled=False):
+                sums[self.tensor(rows)] += self.tensor(piece.members).float() @ states[piece.wanted].float()
+            sizes[rows] += piece.members.sum(axis=1)
+        return (sums / self.tensor(sizes)[:, None]).half()
+
+    def words(self, sentences: Sequence[str]) -> Tensor:
+        """The mean state of each word's tokens in a middle layer, in float16. Each sentence is read on its own."""
+        if not self.readings:
+            return self._read_words(sentences)
+        if (data := self.readings.get(key := content_key(sentences, list(map(words_of, sentences))))) is None:
+            data = save({"words": self._read_words(sentences)})
+            if len(data) <= _LARGEST_ENTRY:
+                self.readings.put([(key, data)])
+        return load(data)["words"].to(self.device)

@@ -36,8 +36,18 @@ def adapt(network: nn.Module, rank: int) -> None:
         network.set_submodule(name, Adapted(network.get_submodule(name), rank))  # type: ignore[arg-type]
 
 
-def merge(network: nn.Module) -> None:
-    """Add the adapters to their matrices, which leaves a plain network."""
+def merge(network: nn.Module) -> dict[str, Tensor]:
+    """Add the adapters to their matrices, which leaves a plain network. Give the thin matrices, for `restore`."""
+    adapters: dict[str, Tensor] = {}
     for name, module in list(network.named_modules()):
         if isinstance(module, Adapted):
+            adapters |= {f"{name}.down": module.down.detach().cpu(), f"{name}.up": module.up.detach().cpu()}
             network.set_submodule(name, module.merged())
+    return adapters
+
+
+@torch.no_grad()
+def restore(network: nn.Module, adapters: dict[str, Tensor]) -> None:
+    """Make the pretrained `network` what `merge` left."""
+    for name in {key.rpartition(".")[0] for key in adapters}:
+        network.get_parameter(f"{name}.weight").add_(adapters[f"{name}.up"] @ adapters[f"{name}.down"])

@@ -37,14 +37,20 @@ def _layer(
     queries = by_sequence(attention.query(asking), counts)
     keys, values = by_sequence(attention.key(states), lengths), by_sequence(attention.value(states), lengths)
     dropout, mixed, weights = attention.dropout.p if layer.training else 0.0, [], []
-    for query, key, value, places in zip(queries, keys, values, wanted, strict=True):
+    for query, key, value in zip(queries, keys, values, strict=True):
         mixed.append(
             nn.functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)[0].transpose(0, 1)
         )
+    for query, key, places in zip(queries, keys, wanted, strict=False):
         with torch.no_grad():
             logits = (query[0] if last else query[0, :, places]) @ key[0].mT
             weights.append((logits.float() * key.shape[-1] ** -0.5).softmax(dim=-1))
     return layer.feed_forward_chunk(layer.attention.output(torch.cat(mixed).flatten(1), asking)), weights
+
+
+def _packs(sequences: Sequence[np.ndarray]) -> Iterator[tuple[int, int]]:
+    packs = np.cumsum([len(ids) for ids in sequences]) // _PACK_TOKENS
+    return pairwise([0, *(np.flatnonzero(np.diff(packs)) + 1), len(sequences)])
 
 
 class PackedPass:
@@ -92,8 +98,16 @@ class PackedPass:
             self._kept[key], self._room = lower, self._room - size
         return lower
 
+    def states(self, sequences: Sequence[np.ndarray], depth: int) -> Iterator[Tensor]:
+        """Every token's state after the lowest `depth` layers."""
+        for a, b in _packs(sequences):
+            lengths = [len(ids) for ids in sequences[a:b]]
+            states = torch.cat([self._embeddings(self._tensor(ids[None]))[0] for ids in sequences[a:b]])
+            for layer in self.layers[:depth]:
+                states, _ = _layer(layer, states, lengths, (), last=False)
+            yield from states.split(lengths)
+
     def __call__(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> Iterator[Pass]:
-        packs = np.cumsum([len(ids) for ids in sequences]) // _PACK_TOKENS
-        for a, b in pairwise([0, *(np.flatnonzero(np.diff(packs)) + 1), len(sequences)]):
+        for a, b in _packs(sequences):
             lower = list(map(self._lower, sequences[a:b], wanted[a:b]))
             yield from self._through(lower, wanted[a:b], self._count, len(self.layers))

@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from safetensors.torch import load_model, save_model
-from torch import nn
+from safetensors.torch import load_file, load_model, save_file, save_model
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from declv.config import EnergyParams, ModelParams
 from declv.errors import DeclvError
 from declv.files import read_json, write_json
 from declv.hardware import Hardware
+from declv.model import lora
 from declv.model.encoder import Encoder
 from declv.model.energy import Energy
+from declv.model.finder import EventFinder
 from declv.model.prompt import PromptScorer
+from declv.model.scaler import Scaler
 from declv.model.scorer import Scorer
 from declv.model.shared import SharedScorer
 from declv.model.thresholds import Thresholds
@@ -48,13 +51,23 @@ def new_scorer(params: ModelParams, revision: str | None = None) -> Scorer:
 class Model:
     scorer: Scorer
     energy: Energy
+    finder: EventFinder
+    centre: Scaler
+    """Holds the mean of the event vectors, which CCC takes away."""
     thresholds: Thresholds
+    reach: int
+    """The most sentences between the events of a training pair."""
     params: ModelParams
     energy_params: EnergyParams
     training: dict[str, Any]
     """How it was trained, for the results."""
     pretrained: str | None
-    """The revision of `params.encoder`, if training left it as it was. The folder then holds no copy of it."""
+    """The revision of `params.encoder`, if that and `adapters` make the encoder. The folder then holds no copy."""
+    adapters: dict[str, Tensor]
+
+    @property
+    def encoder_tuned(self) -> bool:
+        return not self.pretrained or bool(self.adapters)
 
     def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware) -> pd.DataFrame:
         """`Scorer.predict`'s columns, and the decision, `causal`."""
@@ -66,37 +79,62 @@ class Model:
         scorer: nn.Module = self.scorer
         if self.pretrained:
             scorer = nn.ModuleDict({name: part for name, part in scorer.named_children() if name != "encoder"})
-        return nn.ModuleDict({"scorer": scorer, "energy": self.energy})
+        return nn.ModuleDict({"scorer": scorer, "energy": self.energy, "finder": self.finder, "centre": self.centre})
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         if not self.pretrained:
             self.scorer.encoder.network.config.save_pretrained(folder)
             self.scorer.encoder.tokenizer.save_pretrained(folder)
+        if self.adapters:
+            save_file(self.adapters, folder / "adapters.safetensors")
         save_model(self._weights(), str(folder / "weights.safetensors"))
         notes = {
             "format": FORMAT,
             "model": self.params.model_dump(),
             "energy": self.energy_params.model_dump(),
             "thresholds": asdict(self.thresholds),
+            "reach": self.reach,
             "training": self.training,
             "pretrained": self.pretrained,
+            "adapters": bool(self.adapters),
         }
         write_json(folder / "declv.json", notes, exact=True)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         notes = read_json(folder / "declv.json")
-        if notes["format"] > FORMAT:
-            raise DeclvError(f"{folder} has format {notes['format']}, but this declv reads {FORMAT}. Upgrade declv.")
+        try:
+            if (version := notes["format"]) > FORMAT:
+                raise DeclvError(f"{folder} has format {version}, but this declv reads {FORMAT}. Upgrade declv.")
+            with loading(str(folder)):
+                return cls._load(folder, notes)
+        except (KeyError, TypeError, AttributeError, RuntimeError) as error:
+            cause = " ".join(str(error).split())[:200]
+            raise DeclvError(f"The files in {folder} don't make one model ({cause}). Copy it again, whole.") from None
+
+    @classmethod
+    def _load(cls, folder: Path, notes: dict[str, Any]) -> "Model":
         params, energy = ModelParams(**notes["model"]), EnergyParams(**notes["energy"])
-        with loading(str(folder)):
-            if pretrained := notes["pretrained"]:
-                scorer = new_scorer(params, pretrained)
-            else:
-                network = _KINDS[params.scorer][1].from_config(AutoConfig.from_pretrained(folder))
-                scorer = _scorer(network, str(folder), params)
-            parts = scorer.eval(), Energy(scorer.width, energy), Thresholds(**notes["thresholds"])
-            model = cls(*parts, params, energy, notes["training"], pretrained)
-            load_model(model._weights(), folder / "weights.safetensors")
+        if pretrained := notes["pretrained"]:
+            scorer = new_scorer(params, pretrained)
+        else:
+            network = _KINDS[params.scorer][1].from_config(AutoConfig.from_pretrained(folder))
+            scorer = _scorer(network, str(folder), params)
+        adapters = load_file(folder / "adapters.safetensors") if notes["adapters"] else {}
+        lora.restore(scorer.encoder.network, adapters)
+        model = cls(
+            scorer=scorer.eval(),
+            energy=Energy(scorer.width, energy),
+            finder=EventFinder(scorer.encoder.width).eval(),
+            centre=Scaler(scorer.width),
+            thresholds=Thresholds(**notes["thresholds"]),
+            reach=notes["reach"],
+            params=params,
+            energy_params=energy,
+            training=notes["training"],
+            pretrained=pretrained,
+            adapters=adapters,
+        )
+        load_model(model._weights(), folder / "weights.safetensors")
         return model

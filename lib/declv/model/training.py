@@ -9,8 +9,10 @@ from declv.cache import Cache
 from declv.config import Params
 from declv.hardware import Hardware
 from declv.model import lora
+from declv.model.finder_training import train_finder
 from declv.model.loop import Schedule, fit
 from declv.model.objective import Objective, dev_figures
+from declv.model.scaler import Scaler
 from declv.model.scorer import Scorer
 from declv.model.thresholds import Thresholds
 from declv.model.trained import Model, new_scorer
@@ -48,12 +50,29 @@ def train_model(
         scorer.prepare(corpus.by_document(train))
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
-    lora.merge(scorer)
-    with hardware.autocast():
+    adapters = lora.merge(scorer.encoder.network)
+    centre = Scaler(scorer.width)
+    with torch.no_grad(), hardware.autocast():
         scored = task.predict_dev()
+        for group in corpus.by_document(dev):
+            centre.add(scorer.event_vectors(group))
+    seen, held_out = ([group.document for group in corpus.by_document(part)] for part in (train, dev))
+    finder, found = train_finder(scorer.encoder, seen, held_out, params.finder, hardware, params.seed)
     scorer.encoder.forget()
-    chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored, settings.threshold)
-    training = {"pairs": len(train), "hardware": str(hardware), **chosen}
-    thresholds = Thresholds.choose(scored, settings.threshold)
-    pretrained = revision(params.model.encoder) if scorer.encoder.fixed else None
-    return Model(scorer, task.energy, thresholds, params.model, params.energy, training, pretrained), progress.history
+    chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored, settings.threshold) | found
+    # The prompt scorer also trains the network's own head, which no adapter holds.
+    small = scorer.encoder.fixed or (bool(adapters) and params.model.scorer == "shared")
+    model = Model(
+        scorer=scorer,
+        energy=task.energy,
+        finder=finder,
+        centre=centre,
+        thresholds=Thresholds.choose(scored, settings.threshold),
+        reach=int(train["distance"].max()),
+        params=params.model,
+        energy_params=params.energy,
+        training={"pairs": len(train), "hardware": str(hardware), **chosen},
+        pretrained=revision(params.model.encoder) if small else None,
+        adapters=adapters if small else {},
+    )
+    return model, progress.history

@@ -15,3 +15,4 @@ verdict:
 simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base, coreference_share: 0.5}
 train: {tolerance: 0.05, threshold: half_f1}
+finder: {every_sentence: false}

@@ -20,3 +20,4 @@ train:
    weight_decay: 0.01, frozen_layers: 0, same_sentence_weight: 1.0, tolerance: 0.0}
 energy: {hidden: 256}
 hardware: {precision: float32}
+finder: {every_sentence: false}
