@@ -5,11 +5,12 @@ stages:
     cmd: python -m stages.corpus
     deps: [
       "${corpus.path}",
-      stages/corpus.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/corpora/cat.py,
-      lib/declv/corpora/counts.py, lib/declv/corpora/ctb.py, lib/declv/corpora/ctb.tsv, lib/declv/corpora/esc.py,
-      lib/declv/corpora/esc.tsv, lib/declv/corpora/jsonl.py, lib/declv/corpora/sentences.py,
-      lib/declv/corpora/splits.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
-      lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/tables.py,
+      stages/corpus.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/corpora/brat.py,
+      lib/declv/corpora/cat.py, lib/declv/corpora/counts.py, lib/declv/corpora/ctb.py, lib/declv/corpora/ctb.tsv,
+      lib/declv/corpora/esc.py, lib/declv/corpora/esc.tsv, lib/declv/corpora/jsonl.py, lib/declv/corpora/records.py,
+      lib/declv/corpora/sentences.py, lib/declv/corpora/splits.py, lib/declv/corpora/survey.py, lib/declv/document.py,
+      lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py,
+      lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [corpus, split, folds]
     outs:
@@ -157,14 +158,15 @@ stages:
         stages/train.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
         lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
         lib/declv/model/bank.py, lib/declv/model/checkpoint.py, lib/declv/model/coreference.py,
-        lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
+        lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
+        lib/declv/model/finder_training.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
         lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
         lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
         lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
         lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
         lib/declv/project.py, lib/declv/tables.py,
       ]
-      params: [seed, model, train, energy, contrast, sgld, hardware]
+      params: [seed, model, train, finder, energy, contrast, sgld, hardware]
       outs:
         - models/${corpus.name}/fold-${item}: {persist: true}
 
@@ -177,10 +179,11 @@ stages:
       stages/evaluate.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
       lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/baselines.py,
       lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/coreference.py,
-      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
-      lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
-      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
-      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/lora.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+      lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
+      lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [folds, split.protocol, split.count, evaluate, hardware]
     outs:
@@ -196,10 +199,11 @@ stages:
       lib/declv/consistency/measure.py, lib/declv/consistency/order.py, lib/declv/consistency/similarity.py,
       lib/declv/consistency/views.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
       lib/declv/evaluation/event_graphs.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/coreference.py,
-      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
-      lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
-      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
-      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/lora.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+      lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
+      lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [folds, seed, ccc, hardware]
     outs:
@@ -216,11 +220,11 @@ stages:
       lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/plots.py,
       lib/declv/evaluation/probes.py, lib/declv/evaluation/report.html, lib/declv/evaluation/report.py,
       lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/coreference.py,
-      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
-      lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
-      lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
-      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
-      lib/declv/sampling/passages.py, lib/declv/tables.py,
+      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/lora.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+      lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
+      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/tables.py,
     ]
     params: [folds, seed, sgld, hardware]
     outs:

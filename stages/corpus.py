@@ -1,8 +1,10 @@
 """Read the corpus, list its pairs, and cut the folds."""
 
+import sys
 from pathlib import Path
 
 from declv import tables
+from declv.corpora.brat import survey_brat
 from declv.corpora.counts import count_corpus
 from declv.corpora.ctb import read_ctb
 from declv.corpora.esc import read_esc
@@ -20,6 +22,10 @@ def main(project: Project) -> None:
         documents = read_esc(project.downloader, all_types=params.event_types == "all")
     elif params.format == "ctb":
         documents = read_ctb(project.downloader)
+    elif params.format == "brat":
+        survey = survey_brat(Path(params.path), params.encoding, params.brat)
+        documents = survey.sound()
+        sys.stderr.writelines(f"{note}\n" for note in survey.notes)
     else:
         documents = read_jsonl(Path(params.path), params.encoding)
     corpus, folds = Corpus.of(documents, params.max_distance), make_folds(documents, project.params.split)

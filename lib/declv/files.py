@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -10,33 +11,56 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
 from declv.errors import DeclvError
 
 MAX_LINE = 10_000_000
 
 
-def numbered_lines(path: Path, encoding: str, setting: str) -> Iterator[tuple[int, str]]:
-    """Stream the lines that aren't blank, from a plain or `.gz` file. The param `setting` names the encoding."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+@contextmanager
+def open_text(source: Path | BinaryIO, encoding: str, setting: str, newline: str | None = None) -> Iterator[TextIO]:
+    """Open a plain or `.gz` file, or standard input. `setting` is the param or flag that names the encoding.
+
+    A `UnicodeError` in the block, as `checked` raises for binary data, becomes a message.
+    """
+    name = source if isinstance(source, Path) else "Standard input"
     try:
-        with opener(path, "rt", encoding=encoding) as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-                if len(line) > MAX_LINE:
-                    raise DeclvError(f"{path}, line {number}: longer than the limit of {MAX_LINE:,} characters.")
-                if "\0" in line:
-                    raise UnicodeError
-                # Files joined with `cat` have a byte order mark on later lines too.
-                if (line := line.lstrip("\ufeff").rstrip("\n")).strip():
-                    yield number, line
+        if isinstance(source, Path):
+            opener: Any = gzip.open if source.suffix.lower() == ".gz" else open
+            with opener(source, "rt", encoding=encoding, newline=newline) as file:
+                yield file
+        else:
+            yield io.TextIOWrapper(source, encoding, newline=newline)
     except UnicodeError:
         raise DeclvError(
-            f"{path} is not {codecs.lookup(encoding).name} text. "
-            f"Save it as UTF-8, or set {setting} to its encoding, such as cp1252 or utf-16."
+            f"{name} is not {codecs.lookup(encoding).name} text: it is binary, or in another encoding. "
+            f"Save it as UTF-8 text, or set {setting} to its encoding, such as cp1252 or utf-16."
         ) from None
     except (OSError, EOFError, zlib.error) as error:
-        raise DeclvError(f"Can't read {path}: {getattr(error, 'strerror', None) or error}.") from None
+        raise DeclvError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def checked(text: str) -> str:
+    """Without its byte order mark. No text holds a NUL."""
+    if "\0" in text:
+        raise UnicodeError
+    return text.lstrip("\ufeff")
+
+
+def lines_of(file: TextIO, name: object) -> Iterator[str]:
+    """Each with its line break. Files joined with `cat` have a byte order mark on later lines too."""
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+        clean = checked(line)
+        if len(line) > MAX_LINE:
+            raise DeclvError(f"{name}, line {number}: longer than the limit of {MAX_LINE:,} characters.")
+        yield clean
+
+
+def numbered_lines(path: Path, encoding: str, setting: str) -> Iterator[tuple[int, str]]:
+    """Stream the lines that aren't blank."""
+    with open_text(path, encoding, setting) as file:
+        yield from ((number, line.rstrip("\n")) for number, line in enumerate(lines_of(file, path), 1) if line.strip())
 
 
 def sha256(path: Path) -> str:

@@ -37,7 +37,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, content, encodi
     ("content", "message"),
     [
         ("", "holds no documents"),
-        (LINE.encode("cp1252"), "is not utf-8 text. Save it as UTF-8, or set corpus.encoding"),
+        (LINE.encode("cp1252"), "another encoding. Save it as UTF-8 text, or set corpus.encoding"),
         (LINE.encode("utf-16-le"), "is not utf-8 text"),
         (f"{LINE}\n\n{LINE[:-5]}", "line 3: not valid JSON"),
         (f"[{LINE}]", "line 1: not a JSON object"),

@@ -12,7 +12,9 @@ _ABBREVIATIONS = (
     "mr mrs ms dr prof st mt jr sr gen gov sen rep lt col sgt capt rev inc corp co ltd vs approx fig "
     "jan feb aug sept oct nov dec a.m p.m e.g i.e u.s u.k u.n"
 )
-_PARAGRAPH = re.compile(r"\S(?:.|\n(?![^\S\n]*\n))*")
+_PARAGRAPH = re.compile(r"\S(?:.|\n(?![^\S\n]*+\n))*+")
+
+_PLAIN = str.maketrans("\u201c\u201d\u2018\u2019\r\xa0", "\"\"''\n ")
 
 
 @cache
@@ -24,8 +26,8 @@ def _splitter() -> PunktSentenceTokenizer:
 
 def split_sentences(text: str, events: Iterable[Event] = ()) -> tuple[Span, ...]:
     """A blank line ends a sentence, a single line break doesn't, and no event is cut in two."""
-    # Punkt knows straight quotes only. Swapping one character for another keeps the offsets.
-    plain = text.translate(str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''"))
+    # Punkt knows straight quotes and one line break only. Swapping one character for another keeps the offsets.
+    plain = text.replace("\r\n", " \n").translate(_PLAIN)
     spans = [
         (paragraph.start() + start, paragraph.start() + end)
         for paragraph in _PARAGRAPH.finditer(plain)

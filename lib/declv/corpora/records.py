@@ -1,0 +1,122 @@
+"""A document as a JSON object, in a corpus or as input to prediction."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from declv.corpora.sentences import split_sentences
+from declv.document import Document, Event, Link, Span
+from declv.errors import DeclvError, Faults
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a whole number")
+    return value
+
+
+_Offset = Annotated[int, BeforeValidator(_not_boolean)]
+_Id = Annotated[str, Field(min_length=1)]
+
+
+class _Record(BaseModel):
+    """Other keys are the user's own metadata, and are passed over."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_min_length=0)
+
+
+class _Event(_Record):
+    id: _Id
+    start: _Offset
+    end: _Offset
+    chain: str | None = None
+    text: str | None = None
+
+
+class _Link(_Record):
+    cause: _Id
+    effect: _Id
+    directed: bool = True
+
+
+class LabelledRecord(_Record):
+    id: _Id
+    text: str
+    events: list[_Event]
+    links: list[_Link]
+    topic: str | None = None
+    sentences: list[tuple[_Offset, _Offset]] | None = None
+
+
+class PartialRecord(_Record):
+    id: str | None = None
+    text: str | None
+    events: list[_Event] | None = None
+    sentences: list[tuple[_Offset, _Offset]] | None = None
+
+
+_Kind = TypeVar("_Kind", bound=_Record)
+
+
+def _lower_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for key, value in items:
+        if (name := key.strip().lower()) in record:
+            raise DeclvError(f"the key '{name}' stands twice in one object. Remove one.")
+        record[name] = value
+    return record
+
+
+def parse_object(line: str) -> dict[str, Any]:
+    """With its keys in lower case."""
+    try:
+        values = json.loads(line, object_pairs_hook=_lower_keys)
+    except (ValueError, RecursionError) as error:
+        cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large a value"
+        raise DeclvError(f"not valid JSON ({cause}). Each line should hold one whole document.") from None
+    if not isinstance(values, dict):
+        raise DeclvError("not a JSON object. Write one document a line, with no list around them.")
+    return values
+
+
+def _explain(fault: Any) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    if fault["type"] == "missing":
+        return f"'{place}' is missing. {'Write [] if there are none.' if place in ('events', 'links') else 'Add it.'}"
+    cause = "should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
+    cause = cause.removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    return f"'{place}' is {fault['input']!r:.60}, but {cause}."
+
+
+def validated(kind: type[_Kind], values: Mapping[str, Any]) -> _Kind:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise Faults(list(map(_explain, error.errors()))) from None
+
+
+def to_document(
+    name: str,
+    text: str,
+    marks: Sequence[_Event],
+    sentences: Sequence[Span] | None,
+    links: Sequence[_Link] = (),
+    topic: str | None = None,
+) -> Document:
+    events = tuple(Event(e.id, e.start, e.end, e.chain or None) for e in marks)
+    spans = split_sentences(text, events) if sentences is None else tuple(sentences)
+    misquoted = [
+        f"event '{e.id}' says {e.text!r:.60}, but its offsets point at {text[e.start : e.end]!r:.60}. "
+        "Offsets count characters, not bytes, end exclusive."
+        for e in marks
+        if e.text is not None and 0 <= e.start < e.end <= len(text) and e.text != text[e.start : e.end]
+    ]
+    try:
+        document = Document(name, text, spans, events, tuple(Link(**link.model_dump()) for link in links), topic)
+    except Faults as error:
+        raise Faults(error.faults + misquoted) from None
+    if misquoted:
+        raise Faults(misquoted)
+    return document
