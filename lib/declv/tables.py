@@ -1,8 +1,10 @@
 """The Parquet schemas, and the one writer and reader. docs/formats.md describes the columns."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +14,7 @@ from declv.errors import DeclvError
 from declv.files import atomic_file
 
 CRITERIA = ("logic", "scene", "syntax", "events")
+_GROUP_BYTES, _GROUP_ROWS = 16 * 2**20, 4096
 
 _text, _int, _small, _real, _flag = pa.string(), pa.int32(), pa.int8(), pa.float32(), pa.bool_()
 _measure = pa.struct({"inconsistency": _real, "auroc": _real})
@@ -24,6 +27,10 @@ class Table:
     key: tuple[str, ...]
     columns: dict[str, pa.DataType]
 
+    @property
+    def _metadata(self) -> dict[str, str]:
+        return {"declv.table": self.name, "declv.version": str(self.version)}
+
     def write(self, path: Path, rows: pd.DataFrame | list[dict[str, Any]]) -> None:
         """Equal rows give equal bytes, in whatever order they come, so that DVC can skip the stages that follow."""
         schema = pa.schema(self.columns)
@@ -32,9 +39,30 @@ class Table:
         else:
             table = pa.Table.from_pandas(rows[list(self.columns)], schema, preserve_index=False)
         table = table.sort_by([(name, "ascending") for name in self.key]).combine_chunks()
-        table = table.replace_schema_metadata({"declv.table": self.name, "declv.version": str(self.version)})
         with atomic_file(path) as draft:
-            pq.write_table(table, draft, compression="zstd")
+            pq.write_table(table.replace_schema_metadata(self._metadata), draft, compression="zstd")
+
+    def stream(self, out: BinaryIO, rows: Iterable[dict[str, Any]]) -> None:
+        """Write rows in their own order, holding a few megabytes of them at a time."""
+        schema, held, size = pa.schema(self.columns, self._metadata), [], 0
+        writer = pq.ParquetWriter(out, schema, compression="zstd")
+        try:
+            for row in rows:
+                held.append(pa.RecordBatch.from_pylist([row], schema))
+                if (size := size + held[-1].nbytes) >= _GROUP_BYTES or len(held) == _GROUP_ROWS:
+                    writer.write_table(pa.Table.from_batches(held, schema))
+                    held, size = [], 0
+        except BaseException:
+            # Closing writes the footer, with which half a table would open like a whole one.
+            with suppress(OSError):
+                out.close()
+            with suppress(ValueError, OSError):
+                writer.close()
+            writer.is_open = False
+            raise
+        if held:
+            writer.write_table(pa.Table.from_batches(held, schema))
+        writer.close()
 
     def read_arrow(self, path: Path, **equal: Any) -> pa.Table:
         """Read the rows whose columns have the values in `equal`."""
@@ -111,5 +139,10 @@ CONSISTENCY = _table(
     "consistency", 1, "document",
     document=_text, fold=_int, events=_int, links=_int, dropped=_int,
     model=_measure, shuffled_graph=_measure, empty_graph=_measure, gold_graph=_measure, untrained_encoder=_measure,
+)
+GRAPHS = _table(
+    "graphs", 1, "",
+    id=_text, text=_text, events=_records(id=_text, start=_int, end=_int),
+    links=_records(cause=_text, effect=_text, score=pa.float64()),
 )
 # fmt: on

@@ -15,12 +15,57 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"'{name}' is no text encoding. Try utf-8, cp1252 or utf-16") from None
+    return name
+
+
+def _predict_options(parser: argparse.ArgumentParser) -> None:
+    files = "text, JSONL, CSV or Parquet files, or folders of them; - or none is standard input"
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=files)
+
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="written whole or not at all; default: standard output")
+    formats = ("table", "jsonl", "csv", "parquet", "graphml", "html")
+    add("-f", "--format", choices=formats, help="default: by the ending of --output, or else table")
+
+    add = parser.add_argument_group("input").add_argument
+    add("--input-format", choices=("text", "jsonl", "csv", "parquet"), help="default: by each file's ending")
+    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: utf-8")
+    add("--text-column", default="text", metavar="NAME", help="default: text")
+    add("--id-column", metavar="NAME", help="default: id, if there is one")
+
+    add = parser.add_argument_group("model").add_argument
+    add("--model", type=Path, metavar="FOLDER", help="one that the pipeline trained; default: the shipped model")
+    add("--threshold", type=float, metavar="SCORE", help="from 0 to 1; higher gives fewer, surer links")
+    add("--window", type=int, metavar="N", help="the most sentences between a link's events; default: 3")
+    add("--device", default="auto", help="auto (default), cpu, mps, cuda or cuda:N")
+    add("--precision", default="auto", choices=("auto", "float32", "bfloat16"), help="default: auto")
+    add("--workers", type=_count, metavar="N", help="run on Ray: here, or on the cluster that RAY_ADDRESS names")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("declv", description="Tells which events in a text cause which.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose)
+
+    _predict_options(add("predict", "find the events of your text, and which cause which"))
+
+    init = add("init", "make a project in which `dvc repro` trains a model")
+    init.add_argument("folder", nargs="?", type=Path, default=Path(), help="default: this one")
+    init.add_argument("--corpus", type=Path, metavar="PATH", help="a JSONL file or a brat folder; default: a sample")
+    init.add_argument(
+        "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="the corpus's; default: utf-8"
+    )
+
+    check = add("check", "count a labelled corpus, and list all its faults by line")
+    check.add_argument("path", nargs="?", type=Path, help="a JSONL file or a brat folder; default: the project's")
+    check.add_argument("--encoding", type=_encoding, metavar="NAME", help="default: the project's, or else utf-8")
 
     preset = add("preset", "rewrite params.yaml with a preset's values, keeping its comments")
     preset.add_argument("name", choices=sorted(file.stem for file in PRESETS.glob("*.yaml")))
@@ -44,6 +89,10 @@ def _parser() -> argparse.ArgumentParser:
     benchmark.add_argument("--documents", type=_count, default=16, help="how many to sample (default: 16)")
     benchmark.add_argument("--repeats", type=_count, default=3, help="timed runs after the warm-up (default: 3)")
     benchmark.add_argument("--json", type=Path, metavar="FILE", help="also write the figures there")
+
+    stage = add("stage", "run one stage; the dvc.yaml of `declv init` calls this")
+    stage.add_argument("name")
+    stage.add_argument("item", nargs="?", help="a fold, or a scope")
     return parser
 
 

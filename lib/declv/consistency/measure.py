@@ -18,13 +18,27 @@ class Consistency(NamedTuple):
     """How well Sim_r ranks the entries where the graph implies dependence. None if it does so for all, or none."""
 
 
-@torch.no_grad()
-def measure(adjacency: Tensor, vectors: Tensor, views: Tensor) -> Consistency:
-    """For one graph of shape (n, n) in causal order, with vectors of shape (n, width) and at least one view."""
+def _similarities(adjacency: Tensor, vectors: Tensor, views: Tensor) -> tuple[Tensor, Tensor]:
     adjacency = adjacency.double()
     gram = noise_gram(adjacency, vectors.double())
     parts = [similarities(adjacency, gram, some) for some in views.split(max(1, _ENTRIES_AT_ONCE // adjacency.numel()))]
-    represented, structural = (torch.cat(part).flatten() for part in zip(*parts, strict=True))
+    represented, structural = map(torch.cat, zip(*parts, strict=True))
+    return represented, structural
+
+
+@torch.no_grad()
+def gaps(adjacency: Tensor, vectors: Tensor, views: Tensor) -> Tensor:
+    """The inconsistency of each two variables, as a symmetric matrix."""
+    represented, structural = _similarities(adjacency, vectors, views)
+    lower = torch.zeros_like(adjacency, dtype=torch.float64)
+    lower[*torch.tril_indices(len(lower), len(lower), offset=-1)] = (represented - structural).square().mean(dim=0)
+    return lower + lower.T
+
+
+@torch.no_grad()
+def measure(adjacency: Tensor, vectors: Tensor, views: Tensor) -> Consistency:
+    """For one graph of shape (n, n) in causal order, with vectors of shape (n, width) and at least one view."""
+    represented, structural = (part.flatten() for part in _similarities(adjacency, vectors, views))
     dependent = structural != 0
     auroc = float(roc_auc_score(dependent, represented)) if 0 < dependent.sum() < len(dependent) else None
     return Consistency((represented - structural).square().mean().item(), auroc)

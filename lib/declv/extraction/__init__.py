@@ -1,0 +1,1 @@
+"""From raw text to a causal graph, and from that to files and pages."""

@@ -1,0 +1,61 @@
+"""Texts from a CSV file, as spreadsheets save them."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from declv.errors import DeclvError, choices
+from declv.extraction.texts import Columns, Text
+from declv.files import MAX_LINE
+
+_SEPARATORS = ",;\t|"
+_ONE_COLUMN = "\0"
+"""A separator that no text holds."""
+_TITLE_LINES = 20
+
+
+def _names(line: str, separator: str) -> list[str]:
+    return [cell.strip().lower() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _header(head: list[str], name: str, columns: Columns) -> tuple[int, str, list[str]]:
+    """The first line with a cell that names the text column: its number, its separator and its names."""
+    rows = [(n, s, _names(line, s)) for n, line in enumerate(head, 1) if line.strip() for s in _SEPARATORS]
+    for number, separator, names in rows:
+        if columns.text in names:
+            return number, separator if len(names) > 1 else _ONE_COLUMN, names
+    if not rows:
+        raise DeclvError(f"{name} is empty. It needs a header with the column '{columns.text}'.")
+    first = [names for number, _, names in rows if number == rows[0][0]]
+    hint = choices(columns.text, [cell[:40] for cell in max(first, key=len)])
+    raise DeclvError(f"{name} has no column '{columns.text}'. Name the one with the text in --text-column. {hint}")
+
+
+def read_csv(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Text]:
+    """Lines above the header, empty rows and repeats of the header are passed over."""
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    head = list(islice(lines, _TITLE_LINES))
+    above, separator, names = _header(head, name, columns)
+    text_place, id_place = columns.places(names, name)
+    # `a, "b, c"` is typed by hand. Elsewhere, a cell's first spaces are part of its text.
+    spaced = f"{separator} " in head[above - 1]
+    reader = csv.reader(chain(head[above:], lines), delimiter=separator, strict=True, skipinitialspace=spaced)
+    count, line = 0, above + 1
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row) and [cell.strip().lower() for cell in row] != names:
+                if len(row) <= max(text_place, id_place or 0) or any(cell.strip() for cell in row[len(names) :]):
+                    raise csv.Error(f"the row has {len(row)} cells, but the header has {len(names)}")
+                count += 1
+                yield Text(("" if id_place is None else row[id_place].strip()) or f"{name}:{count}", row[text_place])
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        cause = "a quote is never closed" if "end of data" in str(error) else str(error)
+        if "expected after" in cause:
+            cause = "a cell goes on after its closing quote"
+        elif "field limit" in cause:
+            cause = f"a cell is longer than the limit of {MAX_LINE:,} characters, or its quote is never closed"
+        raise DeclvError(
+            f"{name}, line {line}: {cause}. "
+            'Put a cell that holds a separator, a line break or a quote in "quotes", and double the quotes inside it.'
+        ) from None

@@ -1,0 +1,118 @@
+"""The texts in a user's files, folders and standard input, read one at a time."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from declv.corpora.records import parse_object
+from declv.errors import DeclvError, choices
+from declv.extraction.csv_texts import read_csv
+from declv.extraction.texts import Columns, Text
+from declv.files import MAX_LINE, lines_of, open_text
+
+STANDARD_INPUT = Path("-")
+FORMATS = {
+    **dict.fromkeys((".txt", ".text", ".md"), "text"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+}
+_NOT_PLAIN = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".html", ".htm")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*("|$)')
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def list_files(paths: Sequence[Path], output: Path | None) -> list[Path]:
+    """A folder gives its files with a known ending, at any depth, in order of name. Hidden ones are passed over."""
+
+    def is_output(file: Path) -> bool:
+        return output is not None and output.is_file() and file.exists() and file.samefile(output)
+
+    files = []
+    for path in paths:
+        # `Path.exists` would fail on a sentence that is too long for a file's name.
+        if path != STANDARD_INPUT and not os.access(path, os.F_OK):
+            raise DeclvError(f"There is no file '{str(path):.80}'. To give text itself: echo TEXT | declv predict -")
+        if path != STANDARD_INPUT and path.is_dir():
+            inside = sorted(
+                file
+                for file in path.rglob("*")
+                if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts)
+            )
+            if not (known := [file for file in inside if _suffix(file) in FORMATS]):
+                raise DeclvError(f"{path} holds no file that ends in {', '.join(FORMATS)}. Name the files themselves.")
+            if others := [file for file in inside if _suffix(file) not in FORMATS]:
+                print(f"Passing over {len(others):,} file(s) of other kinds, such as {others[0]}", file=sys.stderr)
+            files += known
+        else:
+            files.append(path)
+    if any(map(is_output, files)):
+        raise DeclvError(f"{output} is an input too, and would be overwritten. Write the output elsewhere.")
+    return files
+
+
+def _plain(lines: Iterator[str], name: str) -> Iterator[Text]:
+    parts, size = [], 0
+    for line in lines:
+        parts.append(line)
+        if (size := size + len(line)) > MAX_LINE:
+            raise DeclvError(f"{name} is longer than the limit of {MAX_LINE:,} characters a text. Split it.")
+    yield Text(name, "".join(parts))
+
+
+def _jsonl(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Text]:
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for count, (number, line) in enumerate(filled, 1):
+        try:
+            values = parse_object(line.rstrip("\r\n"))
+            for key, flag in ((columns.text, "--text-column"), (columns.id, "--id-column")):
+                if key and key not in values:
+                    raise DeclvError(f"'{key}' is missing. Add it, or name its key in {flag}. {choices(key, values)}")
+            text = Text.of(
+                values | {"text": values[columns.text], "id": values.get(columns.id or "id")}, f"{name}:{count}"
+            )
+        except DeclvError as error:
+            raise DeclvError(f"{name}, line {number}: {error}") from None
+        yield text
+
+
+@dataclass(frozen=True)
+class Reader:
+    format: str | None
+    """Without one, a file's ending tells it. Other input is JSONL if it starts like that, and else plain text."""
+    encoding: str
+    columns: Columns
+
+    def read(self, path: Path) -> Iterator[Text]:
+        piped = path == STANDARD_INPUT
+        name = "stdin" if piped else os.fsencode(path).decode(errors="replace")
+        kind = self.format or FORMATS.get(_suffix(path))
+        if kind is None and _suffix(path) in _NOT_PLAIN:
+            raise DeclvError(f"{name} is not plain text. Save it as .txt or .csv, or pass --input-format text.")
+        if kind == "parquet":
+            if piped:
+                raise DeclvError("Parquet can't be read from standard input. Name the file.")
+            from declv.extraction.parquet_texts import read_parquet
+
+            yield from read_parquet(path, name, self.columns)
+            return
+        with open_text(sys.stdin.buffer if piped else path, self.encoding, "--encoding", newline="") as file:
+            lines, head = lines_of(file, name), []
+            for line in lines:
+                head.append(line)
+                if line.strip() or len(head) > 1000:
+                    break
+            lines = chain(head, lines)
+            if kind == "csv":
+                yield from read_csv(lines, name, self.columns)
+            elif kind == "jsonl" or (kind is None and _JSON.match("".join(head))):
+                yield from _jsonl(lines, name, self.columns)
+            else:
+                yield from _plain(lines, name)

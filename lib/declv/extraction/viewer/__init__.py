@@ -1,0 +1,1 @@
+"""One HTML page that shows graphs beside their texts, and needs no network."""
