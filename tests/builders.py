@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
+from declv.cli.main import main
 from declv.corpora.sentences import split_sentences
 from declv.document import Document, Event, Link
 from declv.params_file import parse_params, read_yaml, write_params
@@ -29,6 +30,11 @@ def document(marked, links=(), name="d", chains=None, topic=None):
         events.append(Event(f"e{number}", start, start + len(match[1]), (chains or {}).get(number)))
     gold = tuple(Link(f"e{cause}", f"e{effect}") for cause, effect in links)
     return Document(name, text, split_sentences(text, events), tuple(events), gold, topic)
+
+
+def declv(*arguments):
+    """The command, in this process."""
+    main([str(argument) for argument in arguments])
 
 
 def set_params(folder, **changes):

@@ -21,7 +21,7 @@ from tiny_models import build_encoder, build_generator
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 MIRROR = os.environ.get("DECLV_MIRROR")
-for name in ("DEEPSEEK_API_KEY", "DVC_ROOT"):
+for name in ("DEEPSEEK_API_KEY", "DVC_ROOT", "RAY_ADDRESS"):
     os.environ.pop(name, None)
 os.environ["DVC_NO_ANALYTICS"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -72,6 +72,11 @@ def finished(tmp_path_factory, tiny):
     folder = make_project(tmp_path_factory.mktemp("finished"), tiny)
     run_stages(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(finished):
+    return finished / "models/sample/fold-0"
 
 
 @pytest.fixture

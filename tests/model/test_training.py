@@ -11,6 +11,8 @@ from scipy.special import logit
 
 from declv.config import ContrastParams, HardwareParams, SgldParams
 from declv.errors import DeclvError
+from declv.extraction.extractor import Extractor
+from declv.extraction.texts import Text
 from declv.hardware import Hardware
 from declv.model.bank import Bank
 from declv.model.loop import Schedule
@@ -139,6 +141,14 @@ def test_a_saved_model_predicts_the_same(tiny, data, tmp_path, scorer, precision
     groups = data[0].by_document(data[2])
     assert Model.load(tmp_path / "model").predict(groups, hardware).equals(model.predict(groups, hardware))
     assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
+    has_encoder = any("encoder" in name for name in load_file(tmp_path / "model/weights.safetensors"))
+    assert has_encoder == (scorer == "prompt" or not lora_rank)
+    texts = [Text("d", groups[0].document.text)]
+    found = (
+        Extractor(one, hardware, Thresholds(0, 0), 1).graphs(texts) for one in (model, Model.load(tmp_path / "model"))
+    )
+    assert (graphs := list(next(found)))[0].links
+    assert list(next(found)) == graphs
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])

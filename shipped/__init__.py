@@ -1,0 +1,1 @@
+"""Builds the model that comes with the package."""

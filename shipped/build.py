@@ -1,0 +1,126 @@
+"""`python -m shipped.build` trains the package's model, calibrates it on dev, and scores it on test."""
+
+import argparse
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.linear_model import LogisticRegression
+
+from declv import model as model_code
+from declv.corpora.ctb import read_ctb
+from declv.corpora.esc import read_esc
+from declv.document import Document
+from declv.errors import exit_on_error
+from declv.extraction.extractor import WINDOW, Extractor
+from declv.extraction.graph import Graph
+from declv.extraction.settings import SHIPPED
+from declv.extraction.texts import Text
+from declv.files import atomic_folder, write_json
+from declv.hardware import Hardware
+from declv.model.thresholds import Thresholds
+from declv.model.trained import Model
+from declv.model.training import train_model
+from declv.pairs import Corpus
+from declv.params_file import load_params
+from declv.project import Project
+from shipped.card import card
+from shipped.data import PASSAGES, labelled_part, mixed, read_passages, training_passages
+from shipped.scores import figures, gold_links, judged, score
+
+DEV_TOPICS, TEST_TOPICS = ("37", "41"), ("1", "3", "4", "5")
+
+
+def train(project: Project, seen: list[Document], dev: list[Document], hardware: Hardware) -> Model:
+    params = project.params
+    corpus = Corpus.of(seen + dev, params.corpus.max_distance)
+    parts = [corpus.pairs_in(document.id for document in part) for part in (seen, dev)]
+    no_triplets = pd.DataFrame(columns=["query", "positive", "negative"], dtype=np.int64)
+    checkpoint = project.keyed("checkpoints", [params, repr(seen + dev), str(hardware), model_code])
+    return train_model(corpus, parts[0], parts[1], no_triplets, params, hardware, checkpoint)[0]
+
+
+def every_pair(model: Model, documents: Sequence[Document], hardware: Hardware, given: bool = False) -> list[Graph]:
+    """From the raw text, unless the events are `given`."""
+    texts = (Text(d.id, d.text, d.events if given else None) for d in documents)
+    return list(Extractor(model, hardware, Thresholds(0, 0), WINDOW).graphs(texts))
+
+
+@torch.no_grad()
+def calibrated(model: Model, dev: Sequence[Document], hardware: Hardware) -> Model:
+    """Platt scaling of the links between found events, folded into the last layer; then the best F1's threshold."""
+    rows = judged(every_pair(model, dev, hardware), dev)
+    rows = rows[rows["score"] > 0]
+    logits = torch.tensor(rows[["score"]].to_numpy()).logit(1e-4).numpy()
+    fit = LogisticRegression(C=math.inf).fit(logits, rows["linked"])
+    output: Any = model.scorer.output
+    output.weight[0] *= fit.coef_.item()
+    output.bias[0] = output.bias[0] * fit.coef_.item() + fit.intercept_.item()
+
+    scores, gold = fit.predict_proba(logits)[:, 1], gold_links(dev)[1]
+    f1 = {
+        cut / 20: figures(rows["linked"][scores >= cut / 20].sum(), sum(scores >= cut / 20), gold)["f1"]
+        for cut in range(1, 20)
+    }
+    threshold = max(f1, key=f1.__getitem__)
+    return replace(model, thresholds=Thresholds(threshold, threshold))
+
+
+def evaluate(model: Model, sets: dict[str, list[Document]], hardware: Hardware) -> dict[str, Any]:
+    threshold, results = model.thresholds.same_sentence, {}
+    for name, documents in sets.items():
+        raw, given = (score(every_pair(model, documents, hardware, g), documents, threshold) for g in (False, True))
+        results[name] = {"raw_text": raw, "events_given": {k: v for k, v in given.items() if k.endswith("links")}}
+    return results
+
+
+def by_topic(passages: list[Document]) -> dict[str, list[Document]]:
+    return {str(topic): [p for p in passages if p.topic == topic] for topic in dict.fromkeys(p.topic for p in passages)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--params", type=Path, default=Path(__file__).with_name("params.yaml"))
+    parser.add_argument("--trial", type=Path, metavar="FOLDER", help="write there, and score on dev, not on test")
+    options, started = parser.parse_args(), time.perf_counter()
+    project = Project(load_params(options.params))
+    hardware, passages = Hardware.choose(project.params.hardware), training_passages()
+
+    esc = [labelled_part(document) for document in read_esc(project.downloader) if document.events]
+    seen = [document for document in esc if document.topic not in DEV_TOPICS + TEST_TOPICS]
+    dev_esc, dev_passages = [d for d in esc if d.topic in DEV_TOPICS], read_passages(PASSAGES / "dev.txt")
+    model = train(project, seen + mixed(passages, project.params.seed), dev_esc + dev_passages, hardware)
+    model = calibrated(model, dev_esc + dev_passages, hardware)
+    minutes = math.ceil((time.perf_counter() - started) / 60)
+
+    if options.trial:
+        sets = {"esc": dev_esc, **by_topic(dev_passages)}
+    else:
+        sets = {"esc": [d for d in esc if d.topic in TEST_TOPICS], "ctb": read_ctb(project.downloader)}
+        sets |= by_topic(read_passages(PASSAGES / "test.txt"))
+    results = {
+        "part": "dev" if options.trial else "test",
+        "scores": evaluate(model, sets, hardware),
+        "threshold": model.thresholds.same_sentence,
+        "window": WINDOW,
+        "trained_on": {"esc_documents": len(seen), "passages": len(passages)},
+        "topics": {"dev": DEV_TOPICS, "test": TEST_TOPICS},
+        "minutes": minutes,
+        "hardware": f"{torch.get_num_threads()} threads, {hardware}",
+        "params": project.params.model_dump(include={"seed", "model", "train", "finder"}),
+    }
+    with atomic_folder(options.trial or SHIPPED) as draft:
+        model.save(draft)
+        write_json(draft / "scores.json", results)
+        (draft / "README.md").write_text(card(results), "utf-8")
+
+
+if __name__ == "__main__":
+    with exit_on_error():
+        main()

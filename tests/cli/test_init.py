@@ -1,0 +1,49 @@
+import json
+import os
+import subprocess
+import sys
+from zipfile import ZipFile
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+from builders import ROOT, SAMPLE, contents, declv
+from declv.params_file import load_params, read_yaml
+
+
+def test_a_project_made_by_the_wheel_runs_on_the_users_corpus(tmp_path):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with ZipFile(wheel) as files:
+        files.extractall(tmp_path / "site")
+    assert (tmp_path / "site/declv/shipped_model/weights.safetensors").is_file()
+    (tmp_path / "mine.jsonl").write_text("\n".join(SAMPLE.read_text("utf-8").splitlines()[:50]), "cp1252")
+
+    def run(*command, cwd=tmp_path):
+        env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        return subprocess.run(command, cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    assert str(tmp_path) in run(sys.executable, "-c", "from declv.template import TEMPLATE; print(TEMPLATE)")
+    run("declv", "init", "my project", "--corpus", "mine.jsonl", "--encoding", "cp1252")
+    run("dvc", "repro", "corpus", cwd=(project := tmp_path / "my project"))
+    assert json.loads((project / "metrics/stages/corpus.json").read_bytes())["documents"] == 50
+    assert "data/" not in run("git", "status", "--short", cwd=project)
+
+
+def test_a_project_has_every_stage_with_its_data_and_none_of_the_code(tmp_path):
+    (tmp_path / ".gitignore").write_text("mine")
+    (tmp_path / "corpus.jsonl").write_bytes(SAMPLE.read_bytes())
+    declv("init", tmp_path, "--corpus", tmp_path / "corpus.jsonl")
+    assert load_params(tmp_path / "params.yaml").corpus.path == "corpus.jsonl"
+    assert (tmp_path / ".gitignore").read_text().startswith("mine\n/.cache/")
+    expected = read_yaml(ROOT / "dvc.yaml")
+    for stage in (stage.get("do", stage) for stage in expected["stages"].values()):
+        stage["cmd"] = stage["cmd"].replace("python -m stages.", "declv stage ")
+        stage["deps"] = [dep for dep in stage["deps"] if not dep.startswith(("lib/", "stages/"))]
+    assert read_yaml(tmp_path / "dvc.yaml") == expected
+
+
+def test_nothing_is_overwritten(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    with pytest.raises(SystemExit, match=r"already has params\.yaml"):
+        declv("init", tmp_path)
+    assert contents(tmp_path, "**/*") == {"params.yaml": b"mine"}
