@@ -64,6 +64,8 @@ def _connection(workers: int) -> Iterator[int]:
         os.environ.update(_LOOPBACK_ONLY | _NO_HTTP)
         options = {"address": "local", "num_cpus": workers * cores, "include_dashboard": False}
         options["runtime_env"] = {"env_vars": own}
+    # Ray's core would warn, on each run, of how Ray Data itself starts its workers.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     import ray
 
     try:
