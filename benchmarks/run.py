@@ -20,12 +20,12 @@ from declv.params_file import read_yaml
 from declv.project import Project
 
 
-def measure(stage: str) -> dict[str, float]:
+def measure(command: list[str]) -> dict[str, float]:
     started = time.perf_counter()
-    process = subprocess.Popen(["dvc", "repro", "--force", "--single-item", stage])
+    process = subprocess.Popen(command)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"error: {stage} failed.")
+        sys.exit(f"error: `{' '.join(command)}` failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {"seconds": round(time.perf_counter() - started), "peak_gb": round(peak / 1e9, 2)}
 
@@ -69,7 +69,8 @@ def main() -> None:
     names = list(read_yaml(Path("dvc.yaml"))["stages"])
     caches = sorted(path.name for path in project.scratch("").glob("*") if path.is_file() or any(path.iterdir()))
 
-    stages = {name: measure(name) for name in names[: names.index("train" if options.before_train else "zero_shot")]}
+    names = names[: names.index("train" if options.before_train else "zero_shot")]
+    stages = {name: measure(["dvc", "repro", "--force", "--single-item", name]) for name in names}
     seconds = sum(stage["seconds"] for stage in stages.values())
     print(pd.DataFrame(stages).T, f"\n{seconds} s in all; caches at the start: {caches}")
     if options.save:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -60,6 +61,18 @@ class Encoder(nn.Module):
         self.readings = None
         if self.packed:
             self.packed.freeze(0)
+
+    @contextmanager
+    def only_reading(self) -> Iterator[None]:
+        """With no gradient. Autocast keeps its cast of a weight only if that asks for one, so here all do."""
+        frozen = [weight for weight in self.eval().parameters() if not weight.requires_grad]
+        try:
+            self.requires_grad_()
+            with torch.no_grad():
+                yield
+        finally:
+            for weight in frozen:
+                weight.requires_grad_(False)
 
     def train(self, mode: bool = True) -> Self:
         """Frozen layers have no dropout."""

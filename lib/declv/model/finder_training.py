@@ -33,13 +33,13 @@ def _sentences(document: Document, every: bool) -> list[Sentence]:
     return [Sentence(document.text[start:end], own) for (start, end), own in spans if own or every]
 
 
-@torch.no_grad()
-def _words(encoder: Encoder, documents: Sequence[Document], every: bool) -> _Words:
+def _words(encoder: Encoder, documents: Sequence[Document], every: bool, hardware: Hardware) -> _Words:
     states, tags = [], []
-    for document in tqdm(documents, "Reading words", unit="document", delay=2, leave=False):
-        sentences = _sentences(document, every)
-        states.append(encoder.eval().words([sentence.text for sentence in sentences]))
-        tags += [sentence.tags() for sentence in sentences]
+    with encoder.only_reading(), hardware.autocast():
+        for document in tqdm(documents, "Reading words", unit="document", delay=2, leave=False):
+            sentences = _sentences(document, every)
+            states.append(encoder.words([sentence.text for sentence in sentences]))
+            tags += [sentence.tags() for sentence in sentences]
     return torch.cat(states), encoder.tensor(np.concatenate(tags))
 
 
@@ -75,8 +75,7 @@ def train_finder(
     seed: int,
 ) -> tuple[EventFinder, dict[str, float]]:
     """The finder, with its threshold chosen on `dev`, and its figure there."""
-    with hardware.autocast():
-        seen, held_out = (_words(encoder, part, params.every_sentence) for part in (train, dev))
+    seen, held_out = (_words(encoder, part, params.every_sentence, hardware) for part in (train, dev))
     torch.manual_seed(seed)
     task = _Tagging(EventFinder(encoder.width), seen, held_out).to(hardware.device)
     for states in seen[0].split(10_000):

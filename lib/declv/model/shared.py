@@ -70,7 +70,7 @@ class SharedScorer(Scorer):
     def prepare(self, groups: Sequence[DocumentPairs]) -> None:
         """Measure the mean and spread of each input."""
         for group in tqdm(groups, "Reading", unit="document", delay=2, leave=False):
-            (reading,) = self.encoder.eval()([group])
+            (reading,) = self.encoder([group])
             inputs = [("events", reading.in_context), ("likeness", reading.likeness(group.first, group.second))]
             for name, rows in inputs + [("clues", window.clues) for window in reading.windows]:
                 self.scalers[name].add(rows)  # type: ignore[operator]

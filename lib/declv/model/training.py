@@ -46,7 +46,7 @@ def train_model(
     """The model, with its epoch and thresholds chosen on `dev`, and a row of figures for each epoch."""
     scorer, settings = trainable_scorer(params, readings), params.train
     task = Objective(scorer, corpus, train, dev, triplets, params).to(hardware.device)
-    with hardware.autocast():
+    with scorer.encoder.only_reading(), hardware.autocast():
         scorer.prepare(corpus.by_document(train))
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
