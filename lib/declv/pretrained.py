@@ -28,9 +28,23 @@ def loading(name: str) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Transformers would draw a bar, and list the heads that aren't needed as if they were faults."""
+    from transformers.utils import logging
+
+    level, hook = logging.get_verbosity(), logging.set_tqdm_hook(lambda bar, a, k: bar(*a, **k | {"disable": True}))
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        logging.set_tqdm_hook(hook)
+
+
 def load_weights(kind: Any, name: str, commit: str | None = None) -> Any:
     """Load with one of transformers' `Auto` classes, in float32. Weights that `name` lacks would be left random."""
-    with loading(name):
+    with loading(name), _quietly():
         model, report = kind.from_pretrained(
             name, revision=commit, use_safetensors=True, dtype="float32", output_loading_info=True
         )

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from declv.document import Document, Event
 from declv.extraction.batching import batches
@@ -17,6 +19,11 @@ from declv.model.trained import Model
 
 WINDOW = 3
 _DIGITS = 4
+
+
+def _shown(items: Iterable[Any], unit: str) -> Iterable[Any]:
+    """Progress within a long text, at a terminal."""
+    return tqdm(items, unit=f" {unit}", delay=10, leave=False, disable=None)
 
 
 def _size(chunk: Chunk) -> int:
@@ -46,7 +53,7 @@ class Extractor:
         documents = [cut_run_ons(text.document()) for text in texts]
         found: dict[int, list[Event]] = {number: [] for number, text in enumerate(texts) if text.events is None}
         sentences = ((n, start, texts[n].text[start:end]) for n in found for start, end in documents[n].sentences)
-        for batch in batches(sentences, lambda sentence: len(sentence[2])):
+        for batch in batches(_shown(sentences, "sentences searched"), lambda sentence: len(sentence[2])):
             with self.hardware.autocast():
                 spans = self.model.finder.find(self.model.scorer.encoder, [sentence for _, _, sentence in batch])
             for (number, offset, _), own in zip(batch, spans, strict=True):
@@ -59,8 +66,8 @@ class Extractor:
         parts = (
             (number, chunk) for number, document in enumerate(documents) for chunk in chunks(document, self.window)
         )
-        for batch in batches(parts, lambda part: _size(part[1])):
-            rows = self.model.predict([chunk.pairs for _, chunk in batch], self.hardware)
+        for batch in batches(_shown(parts, "parts linked"), lambda part: _size(part[1])):
+            rows = self.model.predict([chunk.pairs for _, chunk in batch], self.hardware, quiet=True)
             # Rounded first, so that the threshold holds for the score that is shown.
             rows["score"] = rows["score"].astype(float).round(_DIGITS)
             columns = np.stack([rows["score"], rows["forward"] >= 0.5, self.thresholds.decide(rows)])

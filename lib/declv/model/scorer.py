@@ -59,9 +59,12 @@ class Scorer(nn.Module, ABC):
         """What a batch is counted in: pairs if each takes a pass of the encoder, else documents."""
         return [single for group in groups for single in group.singles()] if self.one_pass_a_pair else list(groups)
 
-    def _scores(self, groups: Sequence[DocumentPairs]) -> Iterator[tuple[list[DocumentPairs], Scores]]:
+    def _scores(
+        self, groups: Sequence[DocumentPairs], quiet: bool = False
+    ) -> Iterator[tuple[list[DocumentPairs], Scores]]:
         units, size = self.eval().units(groups), 64 if self.one_pass_a_pair else 16
-        for batch in tqdm(_batches(units, size), "Predicting", unit="batch", delay=2, leave=False):
+        batches = _batches(units, size)
+        for batch in batches if quiet else tqdm(batches, "Predicting", unit="batch", delay=2, leave=False):
             yield batch, self(batch)
 
     @torch.no_grad()
@@ -70,11 +73,11 @@ class Scorer(nn.Module, ABC):
         return torch.cat([scores.z for _, scores in self._scores(groups)])
 
     @torch.no_grad()
-    def predict(self, groups: Sequence[DocumentPairs]) -> pd.DataFrame:
+    def predict(self, groups: Sequence[DocumentPairs], quiet: bool = False) -> pd.DataFrame:
         """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`."""
         parts = [
             np.stack([self.probabilities(batch, scores), scores.forward.cpu().sigmoid()], axis=1)
-            for batch, scores in self._scores(groups)
+            for batch, scores in self._scores(groups, quiet)
         ]
         return pd.DataFrame(np.concatenate(parts), columns=["score", "forward"]).assign(
             pair=np.concatenate([group.ids for group in groups]),

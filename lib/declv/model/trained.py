@@ -69,10 +69,10 @@ class Model:
     def encoder_tuned(self) -> bool:
         return not self.pretrained or bool(self.adapters)
 
-    def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware) -> pd.DataFrame:
+    def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware, quiet: bool = False) -> pd.DataFrame:
         """`Scorer.predict`'s columns, and the decision, `causal`."""
         with hardware.autocast():
-            rows = self.scorer.to(hardware.device).predict(groups)
+            rows = self.scorer.to(hardware.device).predict(groups, quiet)
         return rows.assign(causal=self.thresholds.decide(rows))
 
     def _weights(self) -> nn.Module:

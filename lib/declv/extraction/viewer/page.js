@@ -104,7 +104,7 @@ function draw(some) {
       data: { source: `${link.cause}`, target: `${link.effect}`, score: link.score, label: link.score.toFixed(2), link },
     })),
   ]);
-  if (some.length) graph.layout({ name: "dagre", rankDir: "LR", nodeSep: 18, rankSep: 70, padding: 24 }).run();
+  if (some.length) graph.layout({ name: "dagre", rankDir: "LR", nodeSep: 22, edgeSep: 44, rankSep: 70 }).run();
 }
 
 function list(id, some, row) {
