@@ -157,14 +157,14 @@ stages:
         "data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet",
         stages/train.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
         lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
-        lib/declv/model/bank.py, lib/declv/model/checkpoint.py, lib/declv/model/coreference.py,
-        lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
-        lib/declv/model/finder_training.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
-        lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
-        lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
-        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
-        lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
-        lib/declv/project.py, lib/declv/tables.py,
+        lib/declv/model/bank.py, lib/declv/model/calibration.py, lib/declv/model/checkpoint.py,
+        lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py,
+        lib/declv/model/finder.py, lib/declv/model/finder_training.py, lib/declv/model/info_nce.py,
+        lib/declv/model/loop.py, lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py,
+        lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py,
+        lib/declv/model/sgld.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+        lib/declv/model/trained.py, lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py,
+        lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
       ]
       params: [seed, model, train, finder, energy, contrast, sgld, hardware]
       outs:
@@ -178,12 +178,12 @@ stages:
       metrics/stages/triplets.json,
       stages/evaluate.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
       lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/baselines.py,
-      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/coreference.py,
-      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/lora.py,
-      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
-      lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
-      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
-      lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/calibration.py,
+      lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
+      lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py,
+      lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
+      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [folds, split.protocol, split.count, evaluate, hardware]
     outs:
@@ -198,12 +198,12 @@ stages:
       stages/ccc.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
       lib/declv/consistency/measure.py, lib/declv/consistency/order.py, lib/declv/consistency/similarity.py,
       lib/declv/consistency/views.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
-      lib/declv/evaluation/event_graphs.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/coreference.py,
-      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/lora.py,
-      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
-      lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
-      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
-      lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/evaluation/event_graphs.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/calibration.py,
+      lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
+      lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py,
+      lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
+      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
     ]
     params: [folds, seed, ccc, hardware]
     outs:
@@ -219,12 +219,13 @@ stages:
       stages/report.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
       lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/plots.py,
       lib/declv/evaluation/probes.py, lib/declv/evaluation/report.html, lib/declv/evaluation/report.py,
-      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/coreference.py,
-      lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/lora.py,
-      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
-      lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
-      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/tables.py,
+      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/calibration.py,
+      lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
+      lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py,
+      lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py,
+      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
+      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sampling/passages.py,
+      lib/declv/tables.py,
     ]
     params: [folds, seed, sgld, hardware]
     outs:

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.linear_model import LogisticRegression
 
 from declv import model as model_code
 from declv.corpora.ctb import read_ctb
@@ -24,6 +24,7 @@ from declv.extraction.settings import SHIPPED
 from declv.extraction.texts import Text
 from declv.files import atomic_folder, write_json
 from declv.hardware import Hardware
+from declv.model.calibration import Calibration
 from declv.model.thresholds import Thresholds
 from declv.model.trained import Model
 from declv.model.training import train_model
@@ -52,24 +53,18 @@ def every_pair(model: Model, documents: Sequence[Document], hardware: Hardware, 
     return list(Extractor(model, hardware, Thresholds(0, 0), WINDOW).graphs(texts))
 
 
-@torch.no_grad()
 def calibrated(model: Model, dev: Sequence[Document], hardware: Hardware) -> Model:
-    """Platt scaling of the links between found events, folded into the last layer; then the best F1's threshold."""
+    """On the links between found events, as users get them. The threshold is the twentieth with the best F1."""
     rows = judged(every_pair(model, dev, hardware), dev)
-    rows = rows[rows["score"] > 0]
-    logits = torch.tensor(rows[["score"]].to_numpy()).logit(1e-4).numpy()
-    fit = LogisticRegression(C=math.inf).fit(logits, rows["linked"])
-    output: Any = model.scorer.output
-    output.weight[0] *= fit.coef_.item()
-    output.bias[0] = output.bias[0] * fit.coef_.item() + fit.intercept_.item()
+    rows = rows.assign(distance=1 - rows["same_sentence"], causal=rows["linked"])
+    calibration, gold = Calibration.fit(rows), gold_links(dev)[1]
+    scores = calibration.apply(rows)
 
-    scores, gold = fit.predict_proba(logits)[:, 1], gold_links(dev)[1]
-    f1 = {
-        cut / 20: figures(rows["linked"][scores >= cut / 20].sum(), sum(scores >= cut / 20), gold)["f1"]
-        for cut in range(1, 20)
-    }
-    threshold = max(f1, key=f1.__getitem__)
-    return replace(model, thresholds=Thresholds(threshold, threshold))
+    def f1(threshold: float) -> float:
+        return figures(rows["linked"][scores >= threshold].sum(), np.sum(scores >= threshold), gold)["f1"]
+
+    threshold = max((step / 20 for step in range(1, 20)), key=f1)
+    return replace(model, calibration=calibration, thresholds=Thresholds(threshold, threshold))
 
 
 def evaluate(model: Model, sets: dict[str, list[Document]], hardware: Hardware) -> dict[str, Any]:
@@ -112,7 +107,7 @@ def main() -> None:
         "trained_on": {"esc_documents": len(seen), "passages": len(passages)},
         "topics": {"dev": DEV_TOPICS, "test": TEST_TOPICS},
         "minutes": minutes,
-        "hardware": f"{torch.get_num_threads()} threads, {hardware}",
+        "hardware": f"{torch.get_num_threads()} of {os.cpu_count()} cores, {hardware}",
         "params": project.params.model_dump(include={"seed", "model", "train", "finder"}),
     }
     with atomic_folder(options.trial or SHIPPED) as draft:

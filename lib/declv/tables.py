@@ -1,8 +1,8 @@
 """The Parquet schemas, and the one writer and reader. docs/formats.md describes the columns."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -44,25 +44,19 @@ class Table:
 
     def stream(self, out: BinaryIO, rows: Iterable[dict[str, Any]]) -> None:
         """Write rows in their own order, holding a few megabytes of them at a time."""
-        schema, held, size = pa.schema(self.columns, self._metadata), [], 0
-        writer = pq.ParquetWriter(out, schema, compression="zstd")
-        try:
+        # The writer adds its footer even after an error, and half a table would then open like a whole one.
+        schema, buffer, held, size = pa.schema(self.columns, self._metadata), BytesIO(), [], 0
+        with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
             for row in rows:
                 held.append(pa.RecordBatch.from_pylist([row], schema))
                 if (size := size + held[-1].nbytes) >= _GROUP_BYTES or len(held) == _GROUP_ROWS:
                     writer.write_table(pa.Table.from_batches(held, schema))
+                    out.write(buffer.getvalue())
+                    buffer.truncate(buffer.seek(0))
                     held, size = [], 0
-        except BaseException:
-            # Closing writes the footer, with which half a table would open like a whole one.
-            with suppress(OSError):
-                out.close()
-            with suppress(ValueError, OSError):
-                writer.close()
-            writer.is_open = False
-            raise
-        if held:
-            writer.write_table(pa.Table.from_batches(held, schema))
-        writer.close()
+            if held:
+                writer.write_table(pa.Table.from_batches(held, schema))
+        out.write(buffer.getvalue())
 
     def read_arrow(self, path: Path, **equal: Any) -> pa.Table:
         """Read the rows whose columns have the values in `equal`."""

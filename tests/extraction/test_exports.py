@@ -65,3 +65,5 @@ def test_parquet_is_written_as_it_comes_and_half_of_it_does_not_open(tmp_path):
     assert (tmp_path / "half").stat().st_size > 200
     with pytest.raises(pa.ArrowInvalid):
         pq.read_table(tmp_path / "half")
+    whole = pq.read_table(io.BytesIO(written(exports.write_parquet, repeat(GRAPH, 9000))))
+    assert whole.to_pylist() == [GRAPH.to_dict()] * 9000

@@ -15,6 +15,7 @@ from declv.extraction.extractor import Extractor
 from declv.extraction.texts import Text
 from declv.hardware import Hardware
 from declv.model.bank import Bank
+from declv.model.calibration import Calibration
 from declv.model.loop import Schedule
 from declv.model.objective import Objective
 from declv.model.thresholds import Thresholds, best_threshold
@@ -210,3 +211,13 @@ def test_half_f1_takes_half_of_each_scopes_highest_f1():
     dev = pd.DataFrame({"distance": [0, 0, 2, 2], "score": [0.9, 0.8, 0.1, 0.3], "causal": [False, True, False, True]})
     thresholds = Thresholds.choose(dev, "half_f1")
     assert (thresholds.same_sentence, thresholds.cross_sentence) == pytest.approx((1 / 3, 1 / 2))
+
+
+def test_calibration_finds_each_scopes_true_chances():
+    rng = np.random.default_rng(0)
+    logits, distance = rng.normal(0, 2, 20_000), rng.integers(0, 3, 20_000)
+    chances = 1 / (1 + np.exp(-np.where(distance == 0, 2 * logits + 1, logits / 2 - 1)))
+    dev = pd.DataFrame(
+        {"score": 1 / (1 + np.exp(-logits)), "distance": distance, "causal": rng.random(20_000) < chances}
+    )
+    assert Calibration.fit(dev).apply(dev) == pytest.approx(chances, abs=0.03)

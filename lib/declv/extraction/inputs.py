@@ -53,6 +53,8 @@ def list_files(paths: Sequence[Path], output: Path | None) -> list[Path]:
             files += known
         else:
             files.append(path)
+    if files.count(STANDARD_INPUT) > 1:
+        raise DeclvError("Standard input can be read only once. Give - once.")
     if any(map(is_output, files)):
         raise DeclvError(f"{output} is an input too, and would be overwritten. Write the output elsewhere.")
     return files

@@ -15,6 +15,7 @@ from declv.errors import DeclvError
 from declv.files import read_json, write_json
 from declv.hardware import Hardware
 from declv.model import lora
+from declv.model.calibration import Calibration
 from declv.model.encoder import Encoder
 from declv.model.energy import Energy
 from declv.model.finder import EventFinder
@@ -64,6 +65,7 @@ class Model:
     pretrained: str | None
     """The revision of `params.encoder`, if that and `adapters` make the encoder. The folder then holds no copy."""
     adapters: dict[str, Tensor]
+    calibration: Calibration | None = None
 
     @property
     def encoder_tuned(self) -> bool:
@@ -73,6 +75,8 @@ class Model:
         """`Scorer.predict`'s columns, and the decision, `causal`."""
         with hardware.autocast():
             rows = self.scorer.to(hardware.device).predict(groups, quiet)
+        if self.calibration:
+            rows["score"] = self.calibration.apply(rows)
         return rows.assign(causal=self.thresholds.decide(rows))
 
     def _weights(self) -> nn.Module:
@@ -94,6 +98,7 @@ class Model:
             "model": self.params.model_dump(),
             "energy": self.energy_params.model_dump(),
             "thresholds": asdict(self.thresholds),
+            "calibration": self.calibration and asdict(self.calibration),
             "reach": self.reach,
             "training": self.training,
             "pretrained": self.pretrained,
@@ -135,6 +140,7 @@ class Model:
             training=notes["training"],
             pretrained=pretrained,
             adapters=adapters,
+            calibration=notes["calibration"] and Calibration(**notes["calibration"]),
         )
         load_model(model._weights(), folder / "weights.safetensors")
         return model
