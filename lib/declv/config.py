@@ -1,27 +1,25 @@
 """Typed params. `params.yaml` explains each one; the defaults here are the `sample` preset."""
 
-import codecs
 import string
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    AnyHttpUrl,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
+from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, model_validator
+
+from declv.sections.dialogue import DialogueParams, SemParams, SemTrainParams, TurnEncoderParams
+from declv.sections.dialogue_llm import DialogueGeneratorParams, DialogueLlmParams
+from declv.sections.fields import (
+    Count,
+    Dropout,
+    Encoding,
+    FolderName,
+    Natural,
+    Positive,
+    Section,
+    Seed,
+    Share,
+    Text,
+    Weight,
 )
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        codecs.lookup(name)
-        "".encode(name)
-    except LookupError:
-        raise ValueError("should be the name of a text encoding, such as utf-8, cp1252 or utf-16") from None
-    return name
 
 
 def _address(text: str) -> str:
@@ -40,21 +38,6 @@ def _template(required: set[str], optional: frozenset[str] = frozenset()) -> Aft
         return text
 
     return AfterValidator(check)
-
-
-Count = Annotated[int, Field(ge=1)]
-Natural = Annotated[int, Field(ge=0)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
-Text = Annotated[str, Field(min_length=1)]
-FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
-Encoding = Annotated[str, AfterValidator(_known_encoding)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
 class BratParams(Section):
@@ -213,8 +196,8 @@ class ModelParams(Section):
     encoder: Text = "distilbert/distilroberta-base"
     max_tokens: Annotated[int, Field(ge=16)] = 512
     width: Count = 128
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
-    event_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    dropout: Dropout = 0.5
+    event_dropout: Dropout = 0.5
     attention_weight: Weight = 1.0
     context_weight: Weight = 1.0
     coreference_share: Share = 0.0
@@ -287,6 +270,8 @@ class EvaluateParams(Section):
 
 class CccParams(Section):
     max_views: Count = 64
+    weight: Weight = 0.0
+    train_views: Count = 16
 
 
 class ZeroShotParams(Section):
@@ -321,6 +306,12 @@ class Params(Section):
     evaluate: EvaluateParams = EvaluateParams()
     ccc: CccParams = CccParams()
     zero_shot: ZeroShotParams = ZeroShotParams()
+    dialogue: DialogueParams = DialogueParams()
+    turn_encoder: TurnEncoderParams = TurnEncoderParams()
+    sem: SemParams = SemParams()
+    sem_train: SemTrainParams = SemTrainParams()
+    dialogue_llm: DialogueLlmParams = DialogueLlmParams()
+    dialogue_generator: DialogueGeneratorParams = DialogueGeneratorParams()
 
     @model_validator(mode="after")
     def _folds_exist(self) -> Self:
@@ -337,5 +328,14 @@ class Params(Section):
             needs = "train.lora_rank" if self.train.lora_rank else "the prompt scorer"
             raise ValueError(
                 f"train.frozen_layers is all, but {needs} trains the encoder. Set it to a number, such as 0"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _whole_graphs(self) -> Self:
+        if self.ccc.weight and self.model.scorer == "prompt":
+            raise ValueError(
+                "ccc.weight needs a document's whole graph in one step, but prompt trains on single pairs. "
+                "Set it to 0, or model.scorer to shared"
             )
         return self

@@ -11,12 +11,13 @@ import pandas as pd
 
 from declv import tables
 from declv.cache import Cache, content_key
-from declv.config import Params, Section
+from declv.config import Params
 from declv.document import Document, Event, Link
 from declv.downloads import Downloader
 from declv.files import sha256
 from declv.pairs import Corpus
 from declv.params_file import load_params
+from declv.sections.fields import Section
 
 
 def write_documents(path: Path, documents: list[Document]) -> None:

@@ -134,6 +134,14 @@ CONSISTENCY = _table(
     document=_text, fold=_int, events=_int, links=_int, dropped=_int,
     model=_measure, shuffled_graph=_measure, empty_graph=_measure, gold_graph=_measure, untrained_encoder=_measure,
 )
+DIALOGUES = _table(
+    "dialogues", 1, "position",
+    position=_int, id=_text, turns=_records(text=_text, speaker=_text, emotion=_text, causes=pa.list_(_int)),
+)
+DIALOGUE_ANSWERS = _table(
+    "dialogue_answers", 1, "dialogue effect cause",
+    dialogue=_text, cause=_int, effect=_int, causal=_flag, first_causal=_flag, rounds=_int, stop=_text,
+)
 GRAPHS = _table(
     "graphs", 1, "",
     id=_text, text=_text, events=_records(id=_text, start=_int, end=_int),

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declv.evaluation.bootstrap import draws, interval
+
 
 def scopes(pairs: pd.DataFrame) -> dict[str, pd.Series]:
     """Those of the three scopes that hold a pair."""
@@ -31,14 +33,8 @@ def _figures(counts: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def _resampled_f1(counts: np.ndarray, resamples: int) -> np.ndarray:
-    """The seed is fixed, so that two systems on the same documents get the same resamples."""
-    rng, size = np.random.default_rng(0), len(counts)
-    return _figures(np.array([counts[rng.integers(size, size=size)].sum(axis=0) for _ in range(resamples)]))["f1"]
-
-
-def _interval(values: np.ndarray) -> dict[str, float]:
-    return {"low": float(np.quantile(values, 0.025)), "high": float(np.quantile(values, 0.975))}
+def _resampled(counts: np.ndarray, resamples: int) -> dict[str, np.ndarray]:
+    return _figures(draws(len(counts), resamples) @ counts)
 
 
 def score(gold: pd.DataFrame, system: pd.DataFrame, resamples: int = 0) -> dict[str, dict[str, Any]]:
@@ -54,17 +50,19 @@ def score(gold: pd.DataFrame, system: pd.DataFrame, resamples: int = 0) -> dict[
         if not counts[:, -1].any():
             figures["direction_accuracy"] = None
         if resamples:
-            figures["f1_interval"] = _interval(_resampled_f1(counts, resamples))
+            figures["f1_interval"] = interval(_resampled(counts, resamples)["f1"])
         result[name] = figures
     return result
 
 
-def compare(gold: pd.DataFrame, system: pd.DataFrame, other: pd.DataFrame, resamples: int) -> dict[str, Any]:
-    """`system`'s F1 less `other`'s, with a 95% interval from a paired bootstrap."""
+def compare(
+    gold: pd.DataFrame, system: pd.DataFrame, other: pd.DataFrame, resamples: int, figure: str = "f1"
+) -> dict[str, Any]:
+    """`system`'s `figure` less `other`'s, with a 95% interval from a paired bootstrap."""
     result = {}
     for name, scope in scopes(gold).items():
         ours, theirs = _counts(gold, system, scope), _counts(gold, other, scope)
-        gain = _figures(ours.sum(axis=0))["f1"] - _figures(theirs.sum(axis=0))["f1"]
-        interval = _interval(_resampled_f1(ours, resamples) - _resampled_f1(theirs, resamples))
-        result[name] = {"f1": float(gain), **interval}
+        gain = _figures(ours.sum(axis=0))[figure] - _figures(theirs.sum(axis=0))[figure]
+        spread = interval(_resampled(ours, resamples)[figure] - _resampled(theirs, resamples)[figure])
+        result[name] = {figure: float(gain), **spread}
     return result
