@@ -17,47 +17,47 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-_Offset = Annotated[int, BeforeValidator(_not_boolean)]
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
 _Id = Annotated[str, Field(min_length=1)]
 
 
-class _Record(BaseModel):
+class Record(BaseModel):
     """Other keys are the user's own metadata, and are passed over."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, str_min_length=0)
 
 
-class _Event(_Record):
+class _Event(Record):
     id: _Id
-    start: _Offset
-    end: _Offset
+    start: Whole
+    end: Whole
     chain: str | None = None
     text: str | None = None
 
 
-class _Link(_Record):
+class _Link(Record):
     cause: _Id
     effect: _Id
     directed: bool = True
 
 
-class LabelledRecord(_Record):
+class LabelledRecord(Record):
     id: _Id
     text: str
     events: list[_Event]
     links: list[_Link]
     topic: str | None = None
-    sentences: list[tuple[_Offset, _Offset]] | None = None
+    sentences: list[tuple[Whole, Whole]] | None = None
 
 
-class PartialRecord(_Record):
+class PartialRecord(Record):
     id: str | None = None
     text: str | None
     events: list[_Event] | None = None
-    sentences: list[tuple[_Offset, _Offset]] | None = None
+    sentences: list[tuple[Whole, Whole]] | None = None
 
 
-_Kind = TypeVar("_Kind", bound=_Record)
+_Kind = TypeVar("_Kind", bound=Record)
 
 
 def _lower_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -69,15 +69,15 @@ def _lower_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def parse_object(line: str) -> dict[str, Any]:
-    """With its keys in lower case."""
+def parse_object(line: str, unit: str = "document") -> dict[str, Any]:
+    """With its keys in lower case. `unit` is what a line should hold."""
     try:
         values = json.loads(line, object_pairs_hook=_lower_keys)
     except (ValueError, RecursionError) as error:
         cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large a value"
-        raise DeclvError(f"not valid JSON ({cause}). Each line should hold one whole document.") from None
+        raise DeclvError(f"not valid JSON ({cause}). Each line should hold one whole {unit}.") from None
     if not isinstance(values, dict):
-        raise DeclvError("not a JSON object. Write one document a line, with no list around them.")
+        raise DeclvError(f"not a JSON object. Write one {unit} a line, with no list around them.")
     return values
 
 

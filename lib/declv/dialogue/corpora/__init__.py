@@ -1,0 +1,1 @@
+"""Readers of dialogue corpora and of users' dialogues, and the folds."""
