@@ -1,7 +1,7 @@
 """Texts from a CSV file, as spreadsheets save them."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 from declv.errors import DeclvError, choices
@@ -18,36 +18,42 @@ def _names(line: str, separator: str) -> list[str]:
     return [cell.strip().lower() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-def _header(head: list[str], name: str, columns: Columns) -> tuple[int, str, list[str]]:
+def _header(head: list[str], name: str, wanted: Sequence[str], fix: str) -> tuple[int, str, list[str]]:
     """The first line with a cell that names the text column: its number, its separator and its names."""
     rows = [(n, s, _names(line, s)) for n, line in enumerate(head, 1) if line.strip() for s in _SEPARATORS]
     for number, separator, names in rows:
-        if columns.text in names:
+        if any(column in names for column in wanted):
             return number, separator if len(names) > 1 else _ONE_COLUMN, names
     if not rows:
-        raise DeclvError(f"{name} is empty. It needs a header with the column '{columns.text}'.")
+        raise DeclvError(f"{name} is empty. It needs a header with the column '{wanted[0]}'.")
     first = [names for number, _, names in rows if number == rows[0][0]]
-    hint = choices(columns.text, [cell[:40] for cell in max(first, key=len)])
-    raise DeclvError(f"{name} has no column '{columns.text}'. Name the one with the text in --text-column. {hint}")
+    hint = choices(wanted[0], [cell[:40] for cell in max(first, key=len)])
+    raise DeclvError(f"{name} has no column '{wanted[0]}'. {fix} {hint}")
 
 
-def read_csv(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Text]:
-    """Lines above the header, empty rows and repeats of the header are passed over."""
+def read_rows(
+    lines: Iterator[str], name: str, wanted: Sequence[str], fix: str, pick: Callable[[list[str]], Sequence[int | None]]
+) -> Iterator[tuple[int, list[str]]]:
+    """Give each row's line, and its cells at the places that `pick` finds in the header; "" for a place of None.
+
+    The header has one of the `wanted` names; `fix` is the advice if there is none. Lines above it, empty rows and
+    repeats of it are passed over.
+    """
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     head = list(islice(lines, _TITLE_LINES))
-    above, separator, names = _header(head, name, columns)
-    text_place, id_place = columns.places(names, name)
+    above, separator, names = _header(head, name, wanted, fix)
+    places = pick(names)
+    last = max(place or 0 for place in places)
     # `a, "b, c"` is typed by hand. Elsewhere, a cell's first spaces are part of its text.
     spaced = f"{separator} " in head[above - 1]
     reader = csv.reader(chain(head[above:], lines), delimiter=separator, strict=True, skipinitialspace=spaced)
-    count, line = 0, above + 1
+    line = above + 1
     try:
         for row in reader:
             if any(cell.strip() for cell in row) and [cell.strip().lower() for cell in row] != names:
-                if len(row) <= max(text_place, id_place or 0) or any(cell.strip() for cell in row[len(names) :]):
+                if len(row) <= last or any(cell.strip() for cell in row[len(names) :]):
                     raise csv.Error(f"the row has {len(row)} cells, but the header has {len(names)}")
-                count += 1
-                yield Text(("" if id_place is None else row[id_place].strip()) or f"{name}:{count}", row[text_place])
+                yield line, ["" if place is None else row[place] for place in places]
             line = above + reader.line_num + 1
     except csv.Error as error:
         cause = "a quote is never closed" if "end of data" in str(error) else str(error)
@@ -59,3 +65,10 @@ def read_csv(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Text
             f"{name}, line {line}: {cause}. "
             'Put a cell that holds a separator, a line break or a quote in "quotes", and double the quotes inside it.'
         ) from None
+
+
+def read_csv(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Text]:
+    fix = "Name the one with the text in --text-column."
+    rows = read_rows(lines, name, [columns.text], fix, lambda names: columns.places(names, name))
+    for count, (_, (text, identity)) in enumerate(rows, 1):
+        yield Text(identity.strip() or f"{name}:{count}", text)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -60,6 +61,29 @@ def list_files(paths: Sequence[Path], output: Path | None) -> list[Path]:
     return files
 
 
+def name_of(path: Path) -> str:
+    return "stdin" if path == STANDARD_INPUT else os.fsencode(path).decode(errors="replace")
+
+
+def format_of(path: Path) -> str | None:
+    """As far as the file's ending tells it."""
+    if _suffix(path) in _NOT_PLAIN:
+        raise DeclvError(f"{name_of(path)} is not plain text. Save it as .txt or .csv, or pass --input-format text.")
+    return FORMATS.get(_suffix(path))
+
+
+@contextmanager
+def open_lines(path: Path, encoding: str) -> Iterator[tuple[Iterator[str], str]]:
+    """Give the lines, and the format that they start like: `jsonl`, or else `text`."""
+    with open_text(sys.stdin.buffer if path == STANDARD_INPUT else path, encoding, "--encoding", newline="") as file:
+        lines, head = lines_of(file, name_of(path)), []
+        for line in lines:
+            head.append(line)
+            if line.strip() or len(head) > 1000:
+                break
+        yield chain(head, lines), "jsonl" if _JSON.match("".join(head)) else "text"
+
+
 def _plain(lines: Iterator[str], name: str) -> Iterator[Text]:
     parts, size = [], 0
     for line in lines:
@@ -93,28 +117,18 @@ class Reader:
     columns: Columns
 
     def read(self, path: Path) -> Iterator[Text]:
-        piped = path == STANDARD_INPUT
-        name = "stdin" if piped else os.fsencode(path).decode(errors="replace")
-        kind = self.format or FORMATS.get(_suffix(path))
-        if kind is None and _suffix(path) in _NOT_PLAIN:
-            raise DeclvError(f"{name} is not plain text. Save it as .txt or .csv, or pass --input-format text.")
+        name, kind = name_of(path), self.format or format_of(path)
         if kind == "parquet":
-            if piped:
+            if path == STANDARD_INPUT:
                 raise DeclvError("Parquet can't be read from standard input. Name the file.")
             from declv.extraction.parquet_texts import read_parquet
 
             yield from read_parquet(path, name, self.columns)
             return
-        with open_text(sys.stdin.buffer if piped else path, self.encoding, "--encoding", newline="") as file:
-            lines, head = lines_of(file, name), []
-            for line in lines:
-                head.append(line)
-                if line.strip() or len(head) > 1000:
-                    break
-            lines = chain(head, lines)
+        with open_lines(path, self.encoding) as (lines, likely):
             if kind == "csv":
                 yield from read_csv(lines, name, self.columns)
-            elif kind == "jsonl" or (kind is None and _JSON.match("".join(head))):
+            elif (kind or likely) == "jsonl":
                 yield from _jsonl(lines, name, self.columns)
             else:
                 yield from _plain(lines, name)

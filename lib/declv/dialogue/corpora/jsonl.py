@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from declv.corpora.records import Record, Whole, parse_object, validated
-from declv.dialogue.corpora.limits import check_length, clean_turn, make_dialogue
+from declv.dialogue.corpora.limits import at_line, check_length, clean_turn, make_dialogue
 from declv.dialogue.turns import Dialogue, Turn
 from declv.errors import DeclvError
 from declv.files import lines_of, open_text
@@ -61,14 +61,12 @@ def read_jsonl(lines: Iterable[str], name: str, *, labelled: bool) -> Iterator[D
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        try:
+        with at_line(name, number):
             dialogue = _dialogue(line, str(number) if labelled else f"{name}:{number}", labelled)
             if labelled and (first := line_of.setdefault(dialogue.id, number)) != number:
                 raise DeclvError(
                     f"the id '{dialogue.id:.60}' is also that of line {first}. Give each dialogue its own."
                 )
-        except DeclvError as error:
-            raise DeclvError(f"{name}, line {number}: {error}") from None
         yield dialogue
 
 
