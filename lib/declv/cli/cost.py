@@ -1,17 +1,26 @@
 """`declv cost`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import pandas as pd
 
 from declv import tables
 from declv.config import LlmRankParams
+from declv.dialogue.llm.forecast import for_generator, for_method
+from declv.dialogue.llm.plans import make_plans, parse_openings
+from declv.dialogue.llm.sample import draw_sample
+from declv.dialogue.project import DialogueFiles
 from declv.errors import DeclvError
 from declv.evaluation.zero_shot import in_scope, questions
+from declv.files import numbered_lines
 from declv.llm.replies import ReplyStore
-from declv.llm.request import Request
+from declv.llm.request import Request, Usage
 from declv.project import Project
 from declv.sampling.llm_ranker import RankingJob
+
+Jobs = dict[str, tuple[Iterable[Request], Usage]]
+"""By name: the requests that are known now, and the most that those which depend on a reply can use."""
 
 
 def _ranking(project: Project, params: LlmRankParams) -> Iterator[Request]:
@@ -21,12 +30,8 @@ def _ranking(project: Project, params: LlmRankParams) -> Iterator[Request]:
         yield from RankingJob(project.corpus, candidates, concepts, params).requests()
 
 
-def run(paper: bool) -> None:
-    project = Project.open()
-    params, llm = project.params, project.params.llm
-    if not all(project.fold_table("distill", fold).exists() for fold in params.folds):
-        raise DeclvError("There are no candidates to count yet. Run `dvc repro distill`, which asks no LLM.")
-
+def _event_jobs(project: Project, paper: bool) -> Jobs:
+    params = project.params
     jobs = {"rank": _ranking(project, params.llm_rank)}
     for scope in params.zero_shot.scopes:
         test = pd.concat(project.pairs_of(fold, "test") for fold in params.folds)
@@ -34,18 +39,54 @@ def run(paper: bool) -> None:
     if paper:
         literal = LlmRankParams(shortlist=params.distill.top_k // 2, per_concept_pair=False, context_words=None)
         jobs["the paper's ranking"] = _ranking(project, literal)
+    return {name: (requests, Usage()) for name, requests in jobs.items()}
 
-    print(f"Estimate for {llm.model}, folds {params.folds}, with no credit for the server's prompt cache:\n")
-    print(f"{'':42}{'requests':>10}{'input tokens':>16}{'output tokens':>15}{'dollars':>11}")
+
+def _dialogue_jobs(project: Project) -> Jobs:
+    dialogue, asking, writing = project.params.dialogue, project.params.dialogue_llm, project.params.dialogue_generator
+    jobs: Jobs = {}
+    for corpus in dialogue.corpora if asking.methods else []:
+        files = DialogueFiles(corpus)
+        if not files.data("corpus").exists():
+            raise DeclvError(
+                f"There are no dialogues of {corpus} to count yet. Run `dvc repro dialogue_corpus`, which asks no LLM."
+            )
+        sample = draw_sample(corpus, files.part, dialogue.folds, asking)
+        jobs |= {f"dialogue_llm@{corpus}-{method}": for_method(method, sample, asking) for method in asking.methods}
+    for name in writing.names:
+        lines = numbered_lines(Path(writing.openings), writing.encoding, "dialogue_generator.encoding")
+        plans = make_plans(name, parse_openings(lines, writing.openings), writing)
+        jobs[f"dialogue_generator@{name}"] = for_generator(plans)
+    return jobs
+
+
+def run(paper: bool) -> None:
+    project = Project.open()
+    params, llm = project.params, project.params.llm
+    jobs = _dialogue_jobs(project)
+    distilled = all(project.fold_table("distill", fold).exists() for fold in params.folds)
+    if distilled:
+        jobs = _event_jobs(project, paper) | jobs
+    elif paper or params.rank.ranker == "llm" or params.zero_shot.scopes or not jobs:
+        raise DeclvError("There are no candidates to count yet. Run `dvc repro distill`, which asks no LLM.")
+
+    folds = f", folds {params.folds}" if distilled else ""
+    print(f"Estimate for {llm.model}{folds}, with no credit for the server's prompt cache:\n")
+    width = max(42, max(map(len, jobs)) + len(", still to send"))
+    print(f"{'':{width}}{'requests':>10}{'input tokens':>16}{'output tokens':>15}{'dollars':>11}")
     store, notes = ReplyStore(project.cache("llm"), llm), []
-    for name, requests in jobs.items():
-        total, unsent = store.forecast(requests)
+    for name, (requests, later) in jobs.items():
+        total, unsent = (usage + later for usage in store.forecast(requests))
         for label, usage in ((name, total), (f"{name}, still to send", unsent)):
-            print(
-                f"{label:42}{usage.requests:10,}{usage.input:16,}{usage.output:15,}{usage.dollars(llm.prices):11,.2f}"
+            dollars = usage.dollars(llm.prices)
+            print(f"{label:{width}}{usage.requests:10,}{usage.input:16,}{usage.output:15,}{dollars:11,.2f}")
+        if later.requests:
+            notes.append(
+                f"{name} is an upper bound: both rows count {later.requests:,} requests that depend on replies."
             )
         if unsent.dollars(llm.prices) > llm.budget:
-            notes.append(f"llm.budget, ${llm.budget:g}, would stop {name} before its end.")
-    if params.rank.ranker == "local":
+            verb = "could" if later.requests else "would"
+            notes.append(f"llm.budget, ${llm.budget:g}, {verb} stop {name} before its end.")
+    if distilled and params.rank.ranker == "local":
         notes.append("rank.ranker is local, so rank sends nothing until you set it to llm.")
     print("", *notes, sep="\n")

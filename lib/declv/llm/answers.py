@@ -14,9 +14,13 @@ class Answers:
     values: dict[Hashable, Any] = field(default_factory=dict)
     failures: dict[Hashable, str] = field(default_factory=dict)
     """Why each request without a valid reply last failed. Those get no answer."""
-    models: set[str] = field(default_factory=set)
+    model_of: dict[Hashable, str] = field(default_factory=dict)
     paid: dict[str, Usage] = field(default_factory=dict)
     """The usage of each distinct reply behind `values`, whichever run paid for it."""
+
+    @property
+    def models(self) -> set[str]:
+        return set(self.model_of.values())
 
     def reasons(self) -> dict[str, int]:
         return dict(sorted(Counter(self.failures.values()).items()))
@@ -25,7 +29,7 @@ class Answers:
         """Take in the tallies of `other`. Its names become `(label, name)`."""
         self.values |= {(label, name): value for name, value in other.values.items()}
         self.failures |= {(label, name): reason for name, reason in other.failures.items()}
-        self.models |= other.models
+        self.model_of |= {(label, name): model for name, model in other.model_of.items()}
         self.paid |= other.paid
 
     def summary(self, prices: Prices) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def _api_key(params: LlmParams) -> str:
     if not (key and key.isascii() and key.isprintable()):
         raise DeclvError(
             f"The environment variable {params.key_variable} is not set to a key for {params.base_url}. "
-            "Set it, or rank without an LLM: rank.ranker=local."
+            "Set it, or point llm.base_url at a server on this machine. Ranking needs no LLM with rank.ranker=local."
         )
     return key
 
@@ -83,18 +83,21 @@ def _content(body: Any) -> Any:
 
 
 class LlmClient:
-    def __init__(self, params: LlmParams, store: ReplyStore) -> None:
-        self._params, self._store = params, store
+    def __init__(self, params: LlmParams, store: ReplyStore, send_schemas: bool = False) -> None:
+        self._params, self._store, self._send_schemas = params, store, send_schemas
         self.budget = Budget(params.budget, params.prices)
         self._failures_in_a_row = 0
         self._given_up: dict[str, str] = {}
 
-    def ask(self, requests: Iterable[Request], total: int | None = None) -> Answers:
-        """Each valid reply is stored as it arrives, so a run that is stopped or killed loses none."""
+    def ask(self, requests: Iterable[Request], total: int | None = None, follow_up: bool = False) -> Answers:
+        """Each valid reply is stored as it arrives, so a run that is stopped or killed loses none.
+
+        It is an error if none is valid, unless these are a `follow_up` to valid ones, and so may be the hard few.
+        """
         answers = Answers()
         with tqdm(requests, f"Asking {self._params.model}", total, unit="request", delay=2) as progress:
             asyncio.run(self._ask_all(iter(progress), answers))
-        if answers.failures and not answers.values:
+        if answers.failures and not answers.values and not follow_up:
             raise _unusable(self._params, "any request", ", ".join(answers.reasons()))
         return answers
 
@@ -136,7 +139,7 @@ class LlmClient:
                     answers.failures[request.name] = reply
                 else:
                     answers.values[request.name] = request.parse(reply.value)
-                    answers.models.add(reply.model)
+                    answers.model_of[request.name] = reply.model
                     answers.paid[self._store.key(request)] = reply.usage
 
         try:
@@ -183,6 +186,11 @@ class LlmClient:
             raise _unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", reason)
         return reason
 
+    def _format(self, request: Request) -> Any:
+        if self._send_schemas and request.schema:
+            return {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+        return {"type": "json_object"}
+
     async def _send(self, connection: openai.AsyncOpenAI, request: Request, attempt: int) -> Reply:
         params, worst = self._params, request.worst_case()
         await self.budget.reserve(worst)
@@ -197,7 +205,7 @@ class LlmClient:
                         {"role": "system", "content": request.instructions},
                         {"role": "user", "content": request.data},
                     ],
-                    response_format={"type": "json_object"},
+                    response_format=self._format(request),
                     max_tokens=request.max_tokens,
                     # At temperature 0, a bad reply would come again.
                     temperature=0.5 if attempt else 0,

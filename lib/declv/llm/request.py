@@ -44,6 +44,8 @@ class Request:
     expected_tokens: int
     parse: Callable[[Any], Any]
     """Takes the reply's JSON value, and gives the answer or raises `BadReply`."""
+    schema: dict[str, Any] | None = None
+    """The JSON Schema of a valid reply, for a server that can enforce it. `parse` still has the last word."""
 
     @property
     def max_tokens(self) -> int:

@@ -1,0 +1,45 @@
+"""Have the LLM write the set of dialogues that the first argument names."""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+from declv.dialogue.llm.asker import Asker
+from declv.dialogue.llm.generator import SOURCE, generate
+from declv.dialogue.llm.plans import make_plans, parse_openings
+from declv.errors import DeclvError
+from declv.files import atomic_file, numbered_lines, write_json
+from declv.llm.client import LlmClient
+from declv.llm.replies import ReplyStore
+from declv.project import Project
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    params, llm, name = project.params.dialogue_generator, project.params.llm, sys.argv[1]
+    if name not in params.names:
+        raise DeclvError(f"'{name}' is not in dialogue_generator.names. Add it there.")
+    lines = numbered_lines(Path(params.openings), params.encoding, "dialogue_generator.encoding")
+    plans = make_plans(name, parse_openings(lines, params.openings), params)
+    client = LlmClient(llm, ReplyStore(project.cache("llm"), llm))
+    ask = Asker(client)
+    dialogues = generate(ask, plans)
+    client.report(ask.answers, f"Their dialogues are dropped; `dvc repro -sf dialogue_generator@{name}` asks again.")
+    if not dialogues:
+        raise DeclvError(f"Every dialogue of {name} has an unanswered turn. Raise llm.attempts, or change llm.model.")
+
+    with atomic_file(Path("data", "generated", f"{name}.jsonl")) as draft:
+        draft.write_bytes("".join(json.dumps(each, ensure_ascii=False) + "\n" for each in dialogues).encode())
+    summary = {
+        "source": SOURCE,
+        "dialogues": len(dialogues),
+        "dropped": len(plans) - len(dialogues),
+        "with_equal_turns": sum(len({turn["text"] for turn in d["turns"]}) < len(d["turns"]) for d in dialogues),
+        "skeletons": dict(sorted(Counter(each["skeleton"] for each in dialogues).items())),
+    }
+    write_json(project.summary(f"dialogue_generator-{name}"), summary | ask.summary(llm.prices))
+
+
+if __name__ == "__main__":
+    run(main)

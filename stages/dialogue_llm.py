@@ -1,0 +1,52 @@
+"""Ask the LLM which turns cause which. The arguments name the corpus and the method."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from declv import tables
+from declv.dialogue.llm.asker import Asker
+from declv.dialogue.llm.methods import find_graphs
+from declv.dialogue.llm.sample import draw_sample
+from declv.dialogue.llm.scores import answer_rows, score
+from declv.dialogue.project import DialogueFiles
+from declv.embeddings import SentenceEncoder
+from declv.errors import DeclvError, choices
+from declv.files import write_json
+from declv.hardware import Hardware
+from declv.llm.client import LlmClient
+from declv.llm.replies import ReplyStore
+from declv.project import Project
+from stages.runner import run
+
+
+def main(project: Project) -> None:
+    params, (corpus, method) = project.params, sys.argv[1:]
+    for name, setting, valid in (
+        (corpus, "dialogue.corpora", params.dialogue.corpora),
+        (method, "dialogue_llm.methods", params.dialogue_llm.methods),
+    ):
+        if name not in valid:
+            raise DeclvError(f"'{name}' is not in {setting}. {choices(name, valid) if valid else 'Add it there.'}")
+    files = DialogueFiles(corpus)
+    sample = draw_sample(corpus, files.part, params.dialogue.folds, params.dialogue_llm)
+
+    def embed(texts: Sequence[str]) -> np.ndarray:
+        """Three of the methods never call it, and so need no encoder."""
+        return SentenceEncoder(params.sbert.model, project.cache("embeddings"), Hardware.choose(params.hardware))(texts)
+
+    client = LlmClient(params.llm, ReplyStore(project.cache("llm"), params.llm), params.dialogue_llm.json_schema)
+    ask = Asker(client)
+    outcomes, details = find_graphs(method, ask, sample, embed, params.dialogue_llm)
+    metrics = Path(f"metrics/dialogue-{corpus}-{method}.json")
+    client.report(ask.answers, f"{metrics} names them; `dvc repro -sf dialogue_llm@{corpus}-{method}` asks again.")
+
+    tables.DIALOGUE_ANSWERS.write(files.data(f"llm-{method}.parquet"), answer_rows(outcomes))
+    scored = {"scored": "each turn whose causes are labelled, with each earlier turn; no self-causes"}
+    write_json(metrics, score(outcomes, params.evaluate.resamples) | scored | details | ask.summary(params.llm.prices))
+
+
+if __name__ == "__main__":
+    run(main)
