@@ -61,7 +61,7 @@ def calibrated(model: Model, dev: Sequence[Document], hardware: Hardware) -> Mod
     scores = calibration.apply(rows)
 
     def f1(threshold: float) -> float:
-        return figures(rows["linked"][scores >= threshold].sum(), np.count_nonzero(scores >= threshold), gold)["f1"]
+        return figures(rows["linked"][scores >= threshold].sum(), int(np.sum(scores >= threshold)), gold)["f1"]
 
     threshold = max((step / 20 for step in range(1, 20)), key=f1)
     return replace(model, calibration=calibration, thresholds=Thresholds(threshold, threshold))
