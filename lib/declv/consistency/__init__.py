@@ -1,1 +1,5 @@
-"""Causal consistency (CCC) of a graph and its representations. Knows tensors, not events."""
+"""Causal consistency (CCC) of a graph and its representations. Knows tensors, not events or dialogues."""
+
+from declv.consistency.loss import inconsistency
+
+__all__ = ["inconsistency"]

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import torch
-from sklearn.metrics import roc_auc_score
 from torch import Tensor
 
 from declv.consistency.similarity import noise_gram, similarities
@@ -26,6 +25,13 @@ def _similarities(adjacency: Tensor, vectors: Tensor, views: Tensor) -> tuple[Te
     return represented, structural
 
 
+def _auroc(positives: Tensor, negatives: Tensor) -> float:
+    """scikit-learn's checks would take longer than all the rest, on a small graph."""
+    ordered = negatives.sort().values
+    below = sum(torch.searchsorted(ordered, positives, side=side).sum().item() for side in ("left", "right"))
+    return below / (2 * len(positives) * len(negatives))
+
+
 @torch.no_grad()
 def gaps(adjacency: Tensor, vectors: Tensor, views: Tensor) -> Tensor:
     """The inconsistency of each two variables, as a symmetric matrix."""
@@ -40,5 +46,5 @@ def measure(adjacency: Tensor, vectors: Tensor, views: Tensor) -> Consistency:
     """For one graph of shape (n, n) in causal order, with vectors of shape (n, width) and at least one view."""
     represented, structural = (part.flatten() for part in _similarities(adjacency, vectors, views))
     dependent = structural != 0
-    auroc = float(roc_auc_score(dependent, represented)) if 0 < dependent.sum() < len(dependent) else None
+    auroc = _auroc(represented[dependent], represented[~dependent]) if 0 < dependent.sum() < len(dependent) else None
     return Consistency((represented - structural).square().mean().item(), auroc)

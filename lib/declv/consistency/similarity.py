@@ -1,14 +1,33 @@
 """The dependence between variables under interventions: by their representations, and by the graph (Eq. 12, 17, 18).
 
-Variables are in causal order. `adjacency[..., m, n]` is the strength of n -> m, so only entries below the diagonal
-may differ from 0. `vectors[..., m, :]` represents m.
+`adjacency[..., m, n]` is the strength of n -> m, and `vectors[..., m, :]` represents m. Variables are in causal order,
+so only entries below the diagonal may differ from 0.
 """
+
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from declv.consistency.views import intervene
+
+_SAFE_IN_FLOAT32 = 32
+"""Paths multiply: with strengths up to 1, an entry of (I - A)^-1 can reach 2 to the number of variables."""
+_NEGLIGIBLE = 1e-12
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The defaults are the paper's. Its Table 4 turns each off."""
+
+    cosine: bool = True
+    """Otherwise two rows are compared by their squared distance."""
+    triangular: bool = True
+    """Otherwise the graph may have cycles, if they are weak enough for I - A to have an inverse."""
+
+
+PAPER = Comparison()
 
 
 def noise_gram(adjacency: Tensor, vectors: Tensor) -> Tensor:
@@ -17,21 +36,56 @@ def noise_gram(adjacency: Tensor, vectors: Tensor) -> Tensor:
     return noise @ noise.mT
 
 
+def propagate(adjacency: Tensor, noise: Tensor, triangular: bool = True) -> Tensor:
+    """(I - A)^-1 E (Eq. 13)."""
+    system = torch.eye(adjacency.shape[-1], dtype=adjacency.dtype, device=adjacency.device) - adjacency
+    if triangular:
+        return torch.linalg.solve_triangular(system, noise, upper=False, unitriangular=True)
+    return torch.linalg.solve(system, noise.expand(*system.shape[:-1], -1))
+
+
+def _mixing(adjacency: Tensor, triangular: bool) -> Tensor:
+    identity = torch.eye(adjacency.shape[-1], dtype=adjacency.dtype, device=adjacency.device)
+    return propagate(adjacency, identity, triangular)
+
+
+def _unit_mixing(adjacency: Tensor, triangular: bool) -> Tensor:
+    """(I - A)^-1 with rows of length 1, which changes no cosine."""
+    size, narrow = adjacency.shape[-1], adjacency.dtype
+    widen = size > _SAFE_IN_FLOAT32 and narrow != torch.float64 and adjacency.device.type != "mps"
+    mixing = _mixing(adjacency.double() if widen else adjacency, triangular)
+    mixing = (mixing / mixing.detach().abs().amax(dim=-1, keepdim=True)).to(narrow)
+    if widen:
+        # Products of these would be subnormal, which a CPU multiplies a hundred times as slowly.
+        mixing = mixing - torch.where(mixing.abs() < _NEGLIGIBLE, mixing, 0).detach()
+    return normalize(mixing, dim=-1)
+
+
 def _cosines(gram: Tensor) -> Tensor:
-    scale = gram.diagonal(dim1=-2, dim2=-1).clamp(min=1e-12).rsqrt()
+    scale = gram.diagonal(dim1=-2, dim2=-1).clamp(min=_NEGLIGIBLE).rsqrt()
     return gram * scale.unsqueeze(-1) * scale.unsqueeze(-2)
 
 
-def similarities(adjacency: Tensor, gram: Tensor, views: Tensor) -> tuple[Tensor, Tensor]:
-    """Sim_r and Sim_s below the diagonal, each of shape (..., views, n (n - 1) / 2).
+def _nearness(gram: Tensor) -> Tensor:
+    """1 less half the squared distance. For rows of length 1, that is their cosine."""
+    half = gram.diagonal(dim1=-2, dim2=-1) / 2
+    return 1 + gram - half.unsqueeze(-1) - half.unsqueeze(-2)
+
+
+def matrices(adjacency: Tensor, gram: Tensor, views: Tensor, how: Comparison = PAPER) -> tuple[Tensor, Tensor]:
+    """Sim_r and Sim_s, each of shape (..., views, n, n).
 
     With W = (I - A_view)^-1, they are the cosines between the rows of W E, and between the rows of W.
     """
+    mixing = (_unit_mixing if how.cosine else _mixing)(intervene(adjacency, views), how.triangular)
+    represented = (mixing.flatten(-3, -2) @ gram).reshape(mixing.shape) @ mixing.mT
+    structural = mixing @ mixing.mT
+    return (_cosines(represented), structural) if how.cosine else (_nearness(represented), _nearness(structural))
+
+
+def similarities(adjacency: Tensor, gram: Tensor, views: Tensor) -> tuple[Tensor, Tensor]:
+    """Sim_r and Sim_s below the diagonal, each of shape (..., views, n (n - 1) / 2)."""
     size = adjacency.shape[-1]
-    identity = torch.eye(size, dtype=adjacency.dtype, device=adjacency.device)
-    mixing = torch.linalg.solve_triangular(identity - intervene(adjacency, views), identity, upper=False)
-    # Paths multiply in a dense graph. A row's scale changes no cosine, and its square could overflow.
-    mixing = mixing / mixing.detach().abs().amax(dim=-1, keepdim=True)
     rows, columns = torch.tril_indices(size, size, offset=-1, device=adjacency.device)
-    represented, structural = _cosines(mixing @ gram.unsqueeze(-3) @ mixing.mT), _cosines(mixing @ mixing.mT)
+    represented, structural = matrices(adjacency, gram, views)
     return represented[..., rows, columns], structural[..., rows, columns]
