@@ -17,6 +17,7 @@ def main(project: Project) -> None:
     triplets = project.fold_table("triplets", fold)
     files = [triplets, *sorted(project.data("corpus").glob("*.parquet"))]
     settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
+    settings += [params.ccc.weight, params.ccc.train_views]
     pretrained = revision(params.model.encoder)
     checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, model])
     kept = readings(project, params.model, pretrained, hardware) if params.train.frozen_layers == "all" else None

@@ -9,15 +9,18 @@ import torch
 from safetensors.torch import load_file
 from scipy.special import logit
 
-from declv.config import ContrastParams, HardwareParams, SgldParams
+from declv.config import CccParams, ContrastParams, HardwareParams, SgldParams
+from declv.consistency import inconsistency
 from declv.errors import DeclvError
 from declv.extraction.extractor import Extractor
 from declv.extraction.texts import Text
 from declv.hardware import Hardware
 from declv.model.bank import Bank
 from declv.model.calibration import Calibration
+from declv.model.graph_loss import graph_loss
 from declv.model.loop import Schedule
 from declv.model.objective import Objective
+from declv.model.scorer import Scores
 from declv.model.thresholds import Thresholds, best_threshold
 from declv.model.trained import Model, new_scorer
 from declv.model.training import train_model, trainable_scorer
@@ -221,3 +224,23 @@ def test_calibration_finds_each_scopes_true_chances():
         {"score": 1 / (1 + np.exp(-logits)), "distance": distance, "causal": rng.random(20_000) < chances}
     )
     assert Calibration.fit(dev).apply(dev) == pytest.approx(chances, abs=0.03)
+
+
+def test_the_consistency_loss_falls_and_reaches_links_directions_and_events(tiny, data, cpu, tmp_path):
+    corpus, train, *_ = data
+    params = params_of(tiny, epochs=6, head_lr=0.01).model_copy(update={"ccc": CccParams(weight=20.0)})
+    model, history = train_model(*data, params, cpu, tmp_path / "checkpoint")
+    assert history[-1]["ccc_loss"] < history[0]["ccc_loss"] / 2
+    scorer, batch = model.scorer, corpus.by_document(train)
+    gradient = torch.autograd.grad(graph_loss(batch, scorer(batch), 8), [scorer.output.weight, scorer.event[1].weight])
+    assert gradient[0].any(dim=1).tolist() == [True, True, False] and gradient[1].any()
+
+
+def test_the_consistency_loss_of_a_sure_graph_is_its_measured_inconsistency(corpus):
+    (group,) = corpus.by_document(pairs := corpus.pairs_in([corpus.documents[0].id]))
+    size, backward = len(group.document.events), torch.tensor(pairs["causal"].to_numpy())
+    vectors = torch.randn(size, 8)
+    scores = Scores(100 * backward - 50.0, torch.full((len(group),), -50.0), vectors, events=lambda: vectors)
+    graph = torch.zeros(size, size).index_put((torch.tensor(group.first), torch.tensor(group.second)), backward.float())
+    expected = inconsistency(graph, vectors - vectors.mean(dim=0), max_views=999)
+    assert graph_loss([group], scores, 999).item() == pytest.approx(expected.item(), abs=1e-5)

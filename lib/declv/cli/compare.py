@@ -1,14 +1,18 @@
 """`declv compare`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from dvc.api import DVCFileSystem
 from dvc.exceptions import DvcException
 
 from declv import tables
 from declv.errors import DeclvError
+from declv.evaluation.bootstrap import draws, interval
 from declv.evaluation.scores import compare, score
 from declv.params_file import load_params
 from declv.project import Project
@@ -16,8 +20,15 @@ from declv.project import Project
 _PAIR = ["document", "first", "second"]
 
 
-def _results(revision: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The gold rows of a run's test pairs, and its predictions, both indexed by document and events."""
+class _Run(NamedTuple):
+    gold: pd.DataFrame
+    found: pd.DataFrame
+    """Both are indexed by document and events."""
+    graphs: pd.DataFrame | None
+    """A row for each test document, if asked for."""
+
+
+def _run(revision: str, graphs: bool) -> _Run:
     with TemporaryDirectory() as folder:
 
         def fetch(path: Path) -> Path:
@@ -33,26 +44,49 @@ def _results(revision: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         project = Project(load_params(fetch(Path("params.yaml"))))
         found = tables.PREDICTIONS.read(fetch(project.data("predictions.parquet")))
         gold = tables.PAIRS.read(fetch(project.data("corpus/pairs.parquet"))).iloc[found["pair"]]
+        measured = tables.CONSISTENCY.read(fetch(project.data("consistency.parquet"))) if graphs else None
     index = pd.MultiIndex.from_frame(found[_PAIR], names=[None] * len(_PAIR))
-    return gold.set_index(index).sort_index(), found.set_index(index).sort_index()
+    return _Run(gold.set_index(index).sort_index(), found.set_index(index).sort_index(), measured)
 
 
-def run(base: str, others: list[str]) -> None:
-    resamples = Project.open().params.evaluate.resamples
-    gold, reference = _results(base)
-    rows = [(base, scope, figures["f1"], "") for scope, figures in score(gold, reference).items()]
+def _change(gain: dict[str, float], form: str, scale: float = 1) -> str:
+    return "{} ({} to {})".format(*(format(scale * value, f"+{form}") for value in gain.values()))
+
+
+def _graph_rows(run: _Run, base: _Run, resamples: int) -> Iterator[tuple[str, str, str]]:
+    if (direction := score(run.gold, run.found)["all"]["direction_accuracy"]) is not None:
+        gain = compare(run.gold, run.found, base.found, resamples, "direction_accuracy")["all"]
+        yield "direction", f"{100 * direction:.1f}", _change(gain, ".1f", 100)
+    assert run.graphs is not None and base.graphs is not None
+    for name, form, column in (
+        ("cycle_edges", ".2f", lambda rows: rows["dropped"]),
+        ("inconsistency", ".4f", lambda rows: rows["model"].str.get("inconsistency")),
+    ):
+        ours, theirs = (column(rows).to_numpy(np.float64) for rows in (run.graphs, base.graphs))
+        spread = interval(draws(len(ours), resamples) @ (ours - theirs) / len(ours))
+        yield name, format(ours.mean(), form), _change({name: (ours - theirs).mean(), **spread}, form)
+
+
+def _rows(run: _Run, base: _Run, resamples: int) -> Iterator[tuple[str, str, str]]:
+    scores = score(run.gold, run.found)
+    for scope, gain in compare(run.gold, run.found, base.found, resamples).items():
+        yield scope, f"{100 * scores[scope]['f1']:.1f}", _change(gain, ".1f", 100)
+    if run.graphs is not None:
+        yield from _graph_rows(run, base, resamples)
+
+
+def run(base: str, others: list[str], graphs: bool) -> None:
+    resamples, reference = Project.open().params.evaluate.resamples, _run(base, graphs)
+    rows = [(base, name, figure, "") for name, figure, _ in _rows(reference, reference, 1)]
     for other in others or ["workspace"]:
-        labels, found = _results(other)
-        if not labels["causal"].equals(gold["causal"]):
+        results = _run(other, graphs)
+        if not results.gold["causal"].equals(reference.gold["causal"]):
             raise DeclvError(
-                f"'{base}' and '{other}' were tested on different pairs or labels ({len(gold):,} and {len(labels):,} "
-                "pairs). Run both with the same corpus, split and folds."
+                f"'{base}' and '{other}' were tested on different pairs or labels ({len(reference.gold):,} and "
+                f"{len(results.gold):,} pairs). Run both with the same corpus, split and folds."
             )
-        scores = score(gold, found)
-        for scope, gain in compare(gold, found, reference, resamples).items():
-            change = "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * gain[key] for key in ("f1", "low", "high")))
-            rows.append((other, scope, scores[scope]["f1"], change))
+        rows += [(other, *row) for row in _rows(results, reference, resamples)]
     width = max(len(row[0]) for row in [*rows, ("run",)])
-    print(f"{'run':{width}}  {'pairs':14}  {'F1':>5}  change (95% paired bootstrap over documents)")
-    for name, scope, f1, change in rows:
-        print(f"{name:{width}}  {scope:14}  {100 * f1:5.1f}  {change}".rstrip())
+    print(f"{'run':{width}}  {'F1 of pairs':14}  {'':6}  change (95% paired bootstrap over documents)")
+    for name, scope, figure, change in rows:
+        print(f"{name:{width}}  {scope:14}  {figure:>6}  {change}".rstrip())

@@ -1,4 +1,4 @@
-"""DECLV's training objective (Eq. 10-12), with losses for direction and coreference added."""
+"""DECLV's training objective (Eq. 10-12), with losses for direction, coreference and causal consistency added."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ from declv.config import Params, ThresholdRule
 from declv.model.bank import Bank
 from declv.model.coreference import check_chains, coreferent
 from declv.model.energy import Energy
+from declv.model.graph_loss import graph_loss
 from declv.model.info_nce import info_nce
 from declv.model.loop import Task
 from declv.model.scorer import Scorer
@@ -104,6 +105,10 @@ class Objective(Task):
             harder = langevin(energy, negative, params.sgld)
             terms["contrast_loss"] = info_nce(energy(positive), energy(harder), params.contrast.temperature)
             total = total + params.contrast.weight * terms["contrast_loss"]
+
+        if params.ccc.weight:
+            terms["ccc_loss"] = graph_loss(batch, scores, params.ccc.train_views)
+            total = total + params.ccc.weight * terms["ccc_loss"]
         return total, terms
 
     def predict_dev(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What the two scorers have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ class Scores(NamedTuple):
     z: Tensor
     same_event: Tensor | None = None
     """The logit of "the two are mentions of one event", from a scorer that predicts it."""
+    events: Callable[[], Tensor] | None = None
+    """Gives the `event_vectors` of all the groups, end to end, from a scorer whose pass holds them."""
 
 
 class Scorer(nn.Module, ABC):

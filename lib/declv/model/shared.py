@@ -75,13 +75,16 @@ class SharedScorer(Scorer):
             for name, rows in inputs + [("clues", window.clues) for window in reading.windows]:
                 self.scalers[name].add(rows)  # type: ignore[operator]
 
-    def _events(self, readings: Sequence[Reading]) -> Tensor:
-        events = self.event(self.scalers["events"](torch.cat([reading.in_context for reading in readings])))
+    def _inputs(self, readings: Sequence[Reading]) -> Tensor:
+        return self.scalers["events"](torch.cat([reading.in_context for reading in readings]))
+
+    def _events(self, inputs: Tensor) -> Tensor:
+        events = self.event(inputs)
         # With an event hidden, its story can't be recalled, and the pair must be judged as one from a new story.
         return events * (torch.rand_like(events[:, :1]) >= self._params.event_dropout) if self.training else events
 
     def event_vectors(self, group: DocumentPairs) -> Tensor:
-        return self._events(self.encoder([group])).float()
+        return self._events(self._inputs(self.encoder([group]))).float()
 
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
         readings, tensor, params = self.encoder(groups), self.encoder.tensor, self._params
@@ -91,7 +94,7 @@ class SharedScorer(Scorer):
         likeness = torch.cat([r.likeness(g.first, g.second) for r, g in zip(readings, groups, strict=True)])
 
         # The gradient of `index_select` is summed in a fixed order on a CPU; that of `events[first]` is not.
-        events = self._events(readings)
+        events = self._events(inputs := self._inputs(readings))
         a, b = events.index_select(0, tensor(first)), events.index_select(0, tensor(second))
         as_first, as_second = self.alone(events).chunk(2, dim=1)
         hidden = (
@@ -111,7 +114,7 @@ class SharedScorer(Scorer):
         z = self.to_z(hidden).float()
         with torch.autocast(z.device.type, enabled=False):
             link, forward, same_event = self.output(z).unbind(dim=1)
-        return Scores(link, forward, z, same_event if params.coreference_share else None)
+        return Scores(link, forward, z, same_event if params.coreference_share else None, lambda: self.event[1](inputs))
 
     def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
         link = super().probabilities(groups, scores)

@@ -11,14 +11,14 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from declv.config import EnergyParams, ModelParams
-from declv.errors import DeclvError
-from declv.files import read_json, write_json
+from declv.files import write_json
 from declv.hardware import Hardware
 from declv.model import lora
 from declv.model.calibration import Calibration
 from declv.model.encoder import Encoder
 from declv.model.energy import Energy
 from declv.model.finder import EventFinder
+from declv.model.folder import opened
 from declv.model.prompt import PromptScorer
 from declv.model.scaler import Scaler
 from declv.model.scorer import Scorer
@@ -108,15 +108,8 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
-        notes = read_json(folder / "declv.json")
-        try:
-            if (version := notes["format"]) > FORMAT:
-                raise DeclvError(f"{folder} has format {version}, but this declv reads {FORMAT}. Upgrade declv.")
-            with loading(str(folder)):
-                return cls._load(folder, notes)
-        except (KeyError, TypeError, AttributeError, RuntimeError) as error:
-            cause = " ".join(str(error).split())[:200]
-            raise DeclvError(f"The files in {folder} don't make one model ({cause}). Copy it again, whole.") from None
+        with opened(folder, "event", FORMAT) as notes:
+            return cls._load(folder, notes)
 
     @classmethod
     def _load(cls, folder: Path, notes: dict[str, Any]) -> "Model":
