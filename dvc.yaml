@@ -10,7 +10,8 @@ stages:
       lib/declv/corpora/esc.py, lib/declv/corpora/esc.tsv, lib/declv/corpora/jsonl.py, lib/declv/corpora/records.py,
       lib/declv/corpora/sentences.py, lib/declv/corpora/splits.py, lib/declv/corpora/survey.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+      lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py,
     ]
     params: [corpus, split, folds]
     outs:
@@ -24,7 +25,9 @@ stages:
       stages/knowledge.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/knowledge/conceptnet.py,
       lib/declv/knowledge/excerpts.tsv, lib/declv/knowledge/triples.py, lib/declv/knowledge/wordnet_setup.py,
-      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+      lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+      lib/declv/tables.py,
     ]
     params: [knowledge]
     outs:
@@ -38,7 +41,8 @@ stages:
       stages/pools.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/knowledge/wordnet.py,
       lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/project.py, lib/declv/sampling/pools.py,
-      lib/declv/tables.py,
+      lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
+      lib/declv/sections/video.py, lib/declv/tables.py,
     ]
     params: [folds, split.seed, pools]
     outs:
@@ -52,7 +56,8 @@ stages:
       stages/verify.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
       lib/declv/knowledge/structured.py, lib/declv/knowledge/wordnet.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+      lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py,
     ]
     params: [sbert, verify, hardware]
     outs:
@@ -65,7 +70,8 @@ stages:
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
       lib/declv/knowledge/comet.py, lib/declv/knowledge/excerpts.tsv, lib/declv/knowledge/triples.py,
       lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py, lib/declv/tuning/atomic.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+      lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py, lib/declv/tuning/atomic.py,
       lib/declv/tuning/atomic.tsv, lib/declv/tuning/generator.py, lib/declv/tuning/generator_scores.py,
     ]
     params: [generator, comet.model, comet.template, comet.cues, comet.generations, comet.max_tokens, sbert, hardware]
@@ -82,7 +88,9 @@ stages:
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
       lib/declv/knowledge/audit.py, lib/declv/knowledge/comet.py, lib/declv/knowledge/heads.py,
       lib/declv/knowledge/verdicts.py, lib/declv/knowledge/word_vectors.py, lib/declv/pairs.py,
-      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+      lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+      lib/declv/tables.py,
     ]
     params: [generator.tune, comet, verdict, sbert, hardware]
     outs:
@@ -98,7 +106,8 @@ stages:
       stages/simcse.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
       lib/declv/model/checkpoint.py, lib/declv/model/loop.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py, lib/declv/tuning/simcse.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+      lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py, lib/declv/tuning/simcse.py,
     ]
     params: [folds, split.seed, simcse, hardware]
     outs:
@@ -112,7 +121,9 @@ stages:
       stages/distill.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
       lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
-      lib/declv/sampling/distill.py, lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py, lib/declv/tables.py,
+      lib/declv/sampling/distill.py, lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py,
+      lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
+      lib/declv/sections/video.py, lib/declv/tables.py,
     ]
     params: [folds, distill, simcse.model, simcse.first_token, simcse.tune, hardware]
     outs:
@@ -129,7 +140,9 @@ stages:
       lib/declv/llm/answers.py, lib/declv/llm/budget.py, lib/declv/llm/client.py, lib/declv/llm/replies.py,
       lib/declv/llm/request.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
       lib/declv/project.py, lib/declv/sampling/llm_ranker.py, lib/declv/sampling/local_ranker.py,
-      lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py, lib/declv/tables.py,
+      lib/declv/sampling/passages.py, lib/declv/sampling/vectors.py, lib/declv/sections/dialogue.py,
+      lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+      lib/declv/tables.py,
     ]
     params: [folds, rank, llm_rank, llm.base_url, llm.model, llm.disable_thinking, llm.prices, sbert, hardware]
     outs:
@@ -142,7 +155,9 @@ stages:
       "data/${corpus.name}/corpus", "data/${corpus.name}/rank",
       stages/triplets.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
       lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/project.py, lib/declv/sampling/triplets.py, lib/declv/tables.py,
+      lib/declv/project.py, lib/declv/sampling/triplets.py, lib/declv/sections/dialogue.py,
+      lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+      lib/declv/tables.py,
     ]
     params: [folds, triplets, split.seed, distill.positive]
     outs:
@@ -156,17 +171,20 @@ stages:
       deps: [
         "data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet",
         stages/train.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
-        lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py,
-        lib/declv/model/bank.py, lib/declv/model/calibration.py, lib/declv/model/checkpoint.py,
-        lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py,
-        lib/declv/model/finder.py, lib/declv/model/finder_training.py, lib/declv/model/info_nce.py,
-        lib/declv/model/loop.py, lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py,
-        lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py,
-        lib/declv/model/sgld.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
-        lib/declv/model/trained.py, lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py,
-        lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+        lib/declv/consistency/loss.py, lib/declv/consistency/order.py, lib/declv/consistency/similarity.py,
+        lib/declv/consistency/views.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
+        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/bank.py, lib/declv/model/calibration.py,
+        lib/declv/model/checkpoint.py, lib/declv/model/coreference.py, lib/declv/model/encoder.py,
+        lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/finder_training.py,
+        lib/declv/model/folder.py, lib/declv/model/graph_loss.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
+        lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
+        lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
+        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
+        lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
+        lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+        lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py,
       ]
-      params: [seed, model, train, finder, energy, contrast, sgld, hardware]
+      params: [seed, model, train, finder, energy, contrast, sgld, ccc.weight, ccc.train_views, hardware]
       outs:
         - models/${corpus.name}/fold-${item}: {persist: true}
 
@@ -178,12 +196,14 @@ stages:
       metrics/stages/triplets.json,
       stages/evaluate.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
       lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/baselines.py,
-      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/calibration.py,
-      lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
-      lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py,
-      lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
-      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/evaluation/bootstrap.py, lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/model/calibration.py, lib/declv/model/coreference.py, lib/declv/model/encoder.py,
+      lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/folder.py, lib/declv/model/lora.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+      lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py,
+      lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
+      lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+      lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py,
     ]
     params: [folds, split.protocol, split.count, evaluate, hardware]
     outs:
@@ -200,12 +220,14 @@ stages:
       lib/declv/consistency/views.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
       lib/declv/evaluation/event_graphs.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/calibration.py,
       lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
-      lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py,
-      lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
-      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
-      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/tables.py,
+      lib/declv/model/folder.py, lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
+      lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/shared.py,
+      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
+      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+      lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+      lib/declv/tables.py,
     ]
-    params: [folds, seed, ccc, hardware]
+    params: [folds, seed, ccc.max_views, hardware]
     outs:
       - data/${corpus.name}/consistency.parquet: {persist: true}
     metrics:
@@ -217,14 +239,16 @@ stages:
       "data/${corpus.name}/corpus", "models/${corpus.name}", "data/${corpus.name}/triplets",
       "data/${corpus.name}/predictions.parquet", metrics/scores.json, metrics/ccc.json, metrics/verification.json,
       stages/report.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
-      lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/plots.py,
-      lib/declv/evaluation/probes.py, lib/declv/evaluation/report.html, lib/declv/evaluation/report.py,
-      lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/calibration.py,
-      lib/declv/model/coreference.py, lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
-      lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py,
-      lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py,
-      lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py,
-      lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sampling/passages.py,
+      lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py,
+      lib/declv/evaluation/plots.py, lib/declv/evaluation/probes.py, lib/declv/evaluation/report.html,
+      lib/declv/evaluation/report.py, lib/declv/evaluation/scores.py, lib/declv/files.py, lib/declv/hardware.py,
+      lib/declv/model/calibration.py, lib/declv/model/coreference.py, lib/declv/model/encoder.py,
+      lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/folder.py, lib/declv/model/lora.py,
+      lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+      lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
+      lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/pairs.py, lib/declv/params_file.py,
+      lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/sections/dialogue.py,
+      lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
       lib/declv/tables.py,
     ]
     params: [folds, seed, sgld, hardware]
@@ -240,16 +264,95 @@ stages:
       deps: [
         "data/${corpus.name}/corpus",
         stages/zero_shot.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
-        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/scores.py, lib/declv/evaluation/zero_shot.py,
-        lib/declv/files.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py, lib/declv/llm/client.py,
-        lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py, lib/declv/params_file.py,
-        lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/tables.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py, lib/declv/evaluation/scores.py,
+        lib/declv/evaluation/zero_shot.py, lib/declv/files.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py,
+        lib/declv/llm/client.py, lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py,
+        lib/declv/params_file.py, lib/declv/project.py, lib/declv/sampling/passages.py, lib/declv/sections/dialogue.py,
+        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+        lib/declv/tables.py,
       ]
       params: [folds, llm.base_url, llm.model, llm.disable_thinking, llm.prices, evaluate]
       outs:
         - data/${corpus.name}/zero-shot-${item}.parquet: {persist: true}
       metrics:
         - metrics/zero-shot-${item}.json: {persist: true, cache: false}
+
+  dialogue_corpus:
+    foreach: ${dialogue.corpora}
+    do:
+      cmd: python -m stages.dialogue_corpus ${item}
+      deps: [
+        "${dialogue.path}",
+        stages/dialogue_corpus.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
+        lib/declv/corpora/records.py, lib/declv/corpora/sentences.py, lib/declv/dialogue/corpora/causalogue.py,
+        lib/declv/dialogue/corpora/causalogue.tsv, lib/declv/dialogue/corpora/counts.py,
+        lib/declv/dialogue/corpora/dailydialog.py, lib/declv/dialogue/corpora/dailydialog.tsv,
+        lib/declv/dialogue/corpora/emorynlp.py, lib/declv/dialogue/corpora/emorynlp.tsv,
+        lib/declv/dialogue/corpora/folds.py, lib/declv/dialogue/corpora/jsonl.py, lib/declv/dialogue/corpora/limits.py,
+        lib/declv/dialogue/corpora/meld.py, lib/declv/dialogue/corpora/meld.tsv,
+        lib/declv/dialogue/corpora/published.py, lib/declv/dialogue/corpora/reccon.py,
+        lib/declv/dialogue/corpora/reccon.tsv, lib/declv/dialogue/project.py, lib/declv/dialogue/turns.py,
+        lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py,
+        lib/declv/params_file.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+        lib/declv/tables.py,
+      ]
+      params: [dialogue]
+      outs:
+        - data/dialogue-${item}/corpus: {persist: true}
+        - metrics/stages/dialogue-${item}.json: {persist: true, cache: false}
+
+  dialogue_train:
+    foreach: ${dialogue.corpora}
+    do:
+      cmd: python -m stages.dialogue_train ${item}
+      deps: [
+        "data/dialogue-${item}/corpus",
+        stages/dialogue_train.py, stages/dialogue_models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
+        lib/declv/consistency/loss.py, lib/declv/consistency/similarity.py, lib/declv/consistency/views.py,
+        lib/declv/dialogue/batch.py, lib/declv/dialogue/encoder.py, lib/declv/dialogue/heads/causes.py,
+        lib/declv/dialogue/heads/emotions.py, lib/declv/dialogue/heads/graph.py, lib/declv/dialogue/heads/head.py,
+        lib/declv/dialogue/project.py, lib/declv/dialogue/scores/causes.py, lib/declv/dialogue/scores/emotions.py,
+        lib/declv/dialogue/scores/graph.py, lib/declv/dialogue/scores/judge.py, lib/declv/dialogue/sem.py,
+        lib/declv/dialogue/trained.py, lib/declv/dialogue/training.py, lib/declv/dialogue/turns.py,
+        lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py,
+        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/checkpoint.py, lib/declv/model/encoder.py,
+        lib/declv/model/folder.py, lib/declv/model/loop.py, lib/declv/model/lora.py, lib/declv/model/packed.py,
+        lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/tokens.py, lib/declv/pairs.py,
+        lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+        lib/declv/tables.py,
+      ]
+      params: [dialogue.folds, turn_encoder, sem, sem_train, hardware]
+      outs:
+        - models/dialogue-${item}: {persist: true}
+
+  dialogue_evaluate:
+    foreach: ${dialogue.corpora}
+    do:
+      cmd: python -m stages.dialogue_evaluate ${item}
+      deps: [
+        "data/dialogue-${item}/corpus", "models/dialogue-${item}",
+        stages/dialogue_evaluate.py, stages/dialogue_models.py, stages/runner.py, lib/declv/cache.py,
+        lib/declv/config.py, lib/declv/consistency/loss.py, lib/declv/consistency/measure.py,
+        lib/declv/consistency/similarity.py, lib/declv/consistency/views.py, lib/declv/dialogue/batch.py,
+        lib/declv/dialogue/encoder.py, lib/declv/dialogue/heads/causes.py, lib/declv/dialogue/heads/emotions.py,
+        lib/declv/dialogue/heads/graph.py, lib/declv/dialogue/heads/head.py, lib/declv/dialogue/project.py,
+        lib/declv/dialogue/scores/causes.py, lib/declv/dialogue/scores/consistency.py,
+        lib/declv/dialogue/scores/emotions.py, lib/declv/dialogue/scores/graph.py, lib/declv/dialogue/scores/judge.py,
+        lib/declv/dialogue/sem.py, lib/declv/dialogue/trained.py, lib/declv/dialogue/turns.py, lib/declv/document.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py, lib/declv/files.py,
+        lib/declv/hardware.py, lib/declv/model/encoder.py, lib/declv/model/folder.py, lib/declv/model/lora.py,
+        lib/declv/model/packed.py, lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/tokens.py,
+        lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
+        lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
+        lib/declv/sections/video.py, lib/declv/tables.py,
+      ]
+      params: [dialogue.folds, dialogue.protocol, ccc.max_views, evaluate, hardware]
+      outs:
+        - data/dialogue-${item}/predictions.parquet: {persist: true}
+      metrics:
+        - metrics/dialogue-${item}.json: {persist: true, cache: false}
 
 plots:
   - Precision and recall on test:

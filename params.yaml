@@ -257,7 +257,66 @@ evaluate:
 ccc:
   # A document with more two-event interventions than this gets a sample of them.
   max_views: 64
+  # Above 0, training adds the inconsistency of each document's predicted graph to its loss, over this many views.
+  weight: 0.0
+  train_views: 16
 
 zero_shot:
   # Adds the zero-shot LLM baseline for same_sentence, cross_sentence, or both. It costs money.
   scopes: []
+
+# The rest is for the CCC paper's tasks. Their stages exist only once a list below names them.
+
+dialogue:
+  # Adds the dialogue stages for any of own, causalogue, reccon, meld, emorynlp and dailydialog.
+  corpora: []
+  # The corpus `own`.
+  path: sample/dialogues.jsonl
+  encoding: utf-8
+  # official: the published folds, or shuffled ones for own. grouped: dialogues with one first turn stay together.
+  protocol: official
+  # How many folds to cut, unless they are published, and which to run.
+  count: 10
+  folds: [0]
+  train_share: 1.0
+  # Of the folds.
+  seed: 0
+
+turn_encoder:
+  model: FacebookAI/roberta-base
+  # Read a dialogue in one pass, and use the attention between its turns. Otherwise each turn is read alone.
+  context: true
+  # The most turns from a cause to its effect. Pairs further apart score 0.
+  reach: 3
+  # Above 0, this many upper layers first learn the task through LoRA, once a fold, and are then fixed.
+  tune_layers: 0
+  tune_epochs: 2
+  lora_rank: 16
+  lr: 0.0003
+
+# The structural-equation autoencoder.
+sem:
+  width: 128
+  dropout: 0.3
+  # Table 4's ablations. Without adjacency, the autoencoder ignores the graph; without triangular, edges may run backward.
+  adjacency: true
+  triangular: true
+
+sem_train:
+  # A model is trained for each, and the figures are their mean.
+  seeds: [0]
+  epochs: 8
+  # In dialogues.
+  batch_size: 32
+  lr: 0.001
+  weight_decay: 0.1
+  # The latest epoch within this of the best figure on dev is kept.
+  tolerance: 0.005
+  elbo_weight: 0.1
+  # Above 0, each model gets a control, which is trained without the consistency loss.
+  ccc_weight: 1.0
+  # cosine, or distance for Table 4's ablation.
+  similarity: cosine
+  # A step draws this share of the views (Figure 3), and at most max_views.
+  view_share: 1.0
+  max_views: 16

@@ -20,6 +20,7 @@ from declv.sections.fields import (
     Text,
     Weight,
 )
+from declv.sections.video import VideoParams
 
 
 def _address(text: str) -> str:
@@ -312,6 +313,7 @@ class Params(Section):
     sem_train: SemTrainParams = SemTrainParams()
     dialogue_llm: DialogueLlmParams = DialogueLlmParams()
     dialogue_generator: DialogueGeneratorParams = DialogueGeneratorParams()
+    video: VideoParams = VideoParams()
 
     @model_validator(mode="after")
     def _folds_exist(self) -> Self:

@@ -118,7 +118,7 @@ UNANSWERED = _table("unanswered", 1, "query", query=_int, reason=_text)
 TRIPLETS = _table("triplets", 1, "query", query=_int, positive=_int, negative=_int)
 HISTORY = _table(
     "history", 1, "epoch",
-    epoch=_int, link_loss=_real, direction_loss=_real, contrast_loss=_real,
+    epoch=_int, link_loss=_real, direction_loss=_real, contrast_loss=_real, ccc_loss=_real,
     dev_average_precision=_real, dev_f1=_real,
 )
 PREDICTIONS = _table(
@@ -138,6 +138,18 @@ DIALOGUES = _table(
     "dialogues", 1, "position",
     position=_int, id=_text, turns=_records(text=_text, speaker=_text, emotion=_text, causes=pa.list_(_int)),
 )
+_run = {"dialogue": _text, "fold": _int, "seed": pa.int64(), "control": _flag}
+DIALOGUE_PREDICTIONS = {
+    "graph": _table(
+        "turn_links", 1, "control seed fold dialogue effect cause",
+        **_run, cause=_int, effect=_int, score=_real, causal=_flag, representation_score=_real,
+    ),
+    "causes": _table(
+        "emotion_causes", 1, "control seed fold dialogue effect cause",
+        **_run, cause=_int, effect=_int, score=_real, causal=_flag, unaided_score=_real, unaided_causal=_flag,
+    ),
+    "emotions": _table("emotions", 1, "control seed fold dialogue turn", **_run, turn=_int, score=_real, emotion=_text),
+}
 DIALOGUE_ANSWERS = _table(
     "dialogue_answers", 1, "dialogue effect cause",
     dialogue=_text, cause=_int, effect=_int, causal=_flag, first_causal=_flag, rounds=_int, stop=_text,

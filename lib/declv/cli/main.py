@@ -1,8 +1,10 @@
 """The `declv` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
 
 import argparse
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from declv.errors import exit_on_error
 
@@ -23,27 +25,38 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _predict_options(parser: argparse.ArgumentParser) -> None:
-    files = "text, JSONL, CSV or Parquet files, or folders of them; - or none is standard input"
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=files)
-
+def _output_options(parser: argparse.ArgumentParser, *more_formats: str) -> None:
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="written whole or not at all; default: standard output")
-    formats = ("table", "jsonl", "csv", "parquet", "graphml", "html")
+    formats = ("table", "jsonl", "csv", "parquet", "graphml", *more_formats)
     add("-f", "--format", choices=formats, help="default: by the ending of --output, or else table")
 
-    add = parser.add_argument_group("input").add_argument
-    add("--input-format", choices=("text", "jsonl", "csv", "parquet"), help="default: by each file's ending")
-    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: utf-8")
-    add("--text-column", default="text", metavar="NAME", help="default: text")
-    add("--id-column", metavar="NAME", help="default: id, if there is one")
 
+def _input_options(parser: argparse.ArgumentParser, *formats: str) -> Callable[..., Any]:
+    files = f"files ({', '.join(formats)}), or folders of them; - or none is standard input"
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=files)
+    add = parser.add_argument_group("input").add_argument
+    add("--input-format", choices=formats, help="default: by each file's ending")
+    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: utf-8")
+    return add
+
+
+def _model_options(parser: argparse.ArgumentParser, **model: Any) -> Callable[..., Any]:
     add = parser.add_argument_group("model").add_argument
-    add("--model", type=Path, metavar="FOLDER", help="one that the pipeline trained; default: the shipped model")
+    add("--model", type=Path, metavar="FOLDER", **model)
     add("--threshold", type=float, metavar="SCORE", help="from 0 to 1; higher gives fewer, surer links")
-    add("--window", type=int, metavar="N", help="the most sentences between a link's events; default: 3")
     add("--device", default="auto", help="auto (default), cpu, mps, cuda or cuda:N")
     add("--precision", default="auto", choices=("auto", "float32", "bfloat16"), help="default: auto")
+    return add
+
+
+def _predict_options(parser: argparse.ArgumentParser) -> None:
+    _output_options(parser, "html")
+    add = _input_options(parser, "text", "jsonl", "csv", "parquet")
+    add("--text-column", default="text", metavar="NAME", help="default: text")
+    add("--id-column", metavar="NAME", help="default: id, if there is one")
+    add = _model_options(parser, help="one that the pipeline trained; default: the shipped model")
+    add("--window", type=int, metavar="N", help="the most sentences between a link's events; default: 3")
     add("--workers", type=_count, metavar="N", help="run on Ray: here, or on the cluster that RAY_ADDRESS names")
 
 
@@ -55,6 +68,11 @@ def _parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose)
 
     _predict_options(add("predict", "find the events of your text, and which cause which"))
+
+    dialogue = add("dialogue", "tell which turns of your dialogue cause which")
+    _output_options(dialogue)
+    _input_options(dialogue, "text", "jsonl", "csv")
+    _model_options(dialogue, required=True, help="such as models/dialogue-causalogue/fold-0-seed-0")
 
     init = add("init", "make a project in which `dvc repro` trains a model")
     init.add_argument("folder", nargs="?", type=Path, default=Path(), help="default: this one")
@@ -82,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     compare = add("compare", "compare runs' F1 on the same test pairs, with paired bootstrap intervals")
     compare.add_argument("base", help="an experiment, a git revision, or workspace")
     compare.add_argument("others", nargs="*", metavar="other", help="the same; default: workspace")
+    compare.add_argument("--graphs", action="store_true", help="also direction, cycles and inconsistency; needs `ccc`")
 
     add("parallel", "like `dvc repro`, but train the folds side by side, one on each GPU")
 
@@ -92,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
 
     stage = add("stage", "run one stage; the dvc.yaml of `declv init` calls this")
     stage.add_argument("name")
-    stage.add_argument("item", nargs="?", help="a fold, or a scope")
+    stage.add_argument("items", nargs="*", metavar="item", help="such as a fold, a scope or a corpus")
     return parser
 
 

@@ -1,41 +1,21 @@
 """`declv predict`."""
 
 import os
-import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import BinaryIO
 
 from tqdm import tqdm
 
+from declv.cli.output import choose_format, destination
 from declv.errors import DeclvError
 from declv.extraction.inputs import STANDARD_INPUT, Reader, list_files
 from declv.extraction.settings import Settings
 from declv.extraction.texts import Columns, Text
-from declv.files import atomic_file
 
-_ENDINGS = {
-    ".txt": "table",
-    ".jsonl": "jsonl",
-    ".csv": "csv",
-    ".parquet": "parquet",
-    ".graphml": "graphml",
-    ".html": "html",
-}
 _CHECKED_CHARACTERS = 20_000_000
-
-
-def _format(given: str | None, output: Path | None) -> str:
-    if output and output.is_dir():
-        raise DeclvError(f"{output} is a folder. Name a file in --output.")
-    if not (kind := given or (_ENDINGS.get(output.suffix.lower()) if output else "table")):
-        raise DeclvError(f"The name {output} tells no format. End it in {', '.join(_ENDINGS)}, or pass --format.")
-    if kind in ("parquet", "html") and not output and sys.stdout.isatty():
-        raise DeclvError(f"A terminal can't show {kind}. Name a file in --output.")
-    return kind
 
 
 def _check_start(reader: Reader, files: list[Path]) -> None:
@@ -46,29 +26,11 @@ def _check_start(reader: Reader, files: list[Path]) -> None:
             break
 
 
-@contextmanager
-def _destination(output: Path | None) -> Iterator[BinaryIO]:
-    if output is None:
-        yield sys.stdout.buffer
-        sys.stdout.flush()
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as pipe:
-            yield pipe
-    else:
-        with atomic_file(output.resolve()) as draft, draft.open("wb") as file:
-            yield file
-
-
 def _write(texts: Iterator[Text], settings: Settings, kind: str, workers: int | None, out: BinaryIO) -> None:
-    from declv.extraction import exports, terminal
+    from declv.extraction.exports import WRITERS
+    from declv.extraction.terminal import write_table
 
-    writers = {
-        "table": terminal.write_table,
-        "jsonl": exports.write_jsonl,
-        "csv": exports.write_csv,
-        "parquet": exports.write_parquet,
-        "graphml": exports.write_graphml,
-    }
+    writers = WRITERS | {"table": write_table}
     if workers:
         from declv.extraction.cluster import graphs_on_ray
 
@@ -96,7 +58,7 @@ def run(
     precision: str,
     workers: int | None,
 ) -> None:
-    kind, settings = _format(format, output), Settings.of(model, threshold, window, device, precision)
+    kind, settings = choose_format(format, output), Settings.of(model, threshold, window, device, precision)
     if workers and kind == "html":
         raise DeclvError("The page is made in one process. Leave --workers out, or choose another format.")
     if not files and sys.stdin.isatty():
@@ -111,9 +73,7 @@ def run(
     texts = chain([first] if (first := next(texts, None)) else [], texts)
 
     os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error")
-    # Python's default would end the process at once, and leave the draft behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # At a terminal, the results themselves show the progress.
     hidden = not sys.stderr.isatty() or (output is None and sys.stdout.isatty())
-    with _destination(output) as out:
+    with destination(output) as out:
         _write(iter(tqdm(texts, "Reading", unit=" texts", delay=2, disable=hidden)), settings, kind, workers, out)

@@ -8,12 +8,13 @@ from declv.params_file import read_yaml
 from declv.template import TEMPLATE
 
 
-def run(name: str, item: str | None) -> None:
+def run(name: str, items: list[str]) -> None:
     stages = read_yaml(TEMPLATE / "dvc.yaml")["stages"]
     if name not in stages:
         raise DeclvError(f"There is no stage '{name}'. {choices(name, stages)}")
-    if ("foreach" in stages[name]) != (item is not None):
-        raise DeclvError(f"The stage {name} takes {'no' if item else 'one'} further argument. `dvc repro` runs it.")
+    if len(items) != (wanted := stages[name].get("do", stages[name])["cmd"].count("${item")):
+        count = ("no further argument", "one further argument", "two further arguments")[wanted]
+        raise DeclvError(f"The stage {name} takes {count}. `dvc repro` runs it.")
     sys.path.insert(0, str(TEMPLATE))
-    sys.argv = [name, item] if item else [name]
+    sys.argv = [name, *items]
     runpy.run_module(f"stages.{name}", run_name="__main__", alter_sys=True)

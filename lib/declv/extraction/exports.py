@@ -4,7 +4,7 @@ import codecs
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import BinaryIO
 from xml.sax.saxutils import escape
 
@@ -75,3 +75,11 @@ def write_graphml(graphs: Iterable[Graph], out: BinaryIO) -> None:
         for cause, effect, score in graph.links:
             put(f'<edge source="{nodes[cause]}" target="{nodes[effect]}">{_data(score=score)}</edge>')
     put("</graph>\n</graphml>")
+
+
+WRITERS: dict[str, Callable[[Iterable[Graph], BinaryIO], None]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "parquet": write_parquet,
+    "graphml": write_graphml,
+}

@@ -40,7 +40,7 @@ def list_files(paths: Sequence[Path], output: Path | None) -> list[Path]:
     for path in paths:
         # `Path.exists` would fail on a sentence that is too long for a file's name.
         if path != STANDARD_INPUT and not os.access(path, os.F_OK):
-            raise DeclvError(f"There is no file '{path!s:.80}'. To give text itself: echo TEXT | declv predict -")
+            raise DeclvError(f"There is no file '{path!s:.80}'. To give text itself, pipe it in.")
         if path != STANDARD_INPUT and path.is_dir():
             inside = sorted(
                 file

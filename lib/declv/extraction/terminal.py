@@ -12,29 +12,29 @@ _WIDEST_EVENT = 30
 _BETWEEN = 48
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
     return _CONTROL.sub("\ufffd", re.sub(r"\s+", " ", text))
 
 
 def _short(text: str) -> str:
-    return _shown(text if len(text) <= _WIDEST_EVENT else text[: _WIDEST_EVENT - 1] + "…")
+    return shown(text if len(text) <= _WIDEST_EVENT else text[: _WIDEST_EVENT - 1] + "…")
 
 
 def _passage(graph: Graph, first: Event, second: Event) -> str:
     start, end, half = first.end, second.start, _BETWEEN // 2
-    between = _shown(graph.text[start:end])
+    between = shown(graph.text[start:end])
     if len(between) > _BETWEEN:
         between = f"{between[:half].rpartition(' ')[0]} … {between[-half:].partition(' ')[2]}"
     return f"[{_short(graph.words[first.id])}]{between}[{_short(graph.words[second.id])}]"
 
 
-def _count(number: int, thing: str) -> str:
+def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def _lines(graph: Graph) -> Iterator[str]:
-    yield f"{_shown(graph.id)}: {_count(len(graph.events), 'event')}, {_count(len(graph.links), 'link')}"
+    yield f"{shown(graph.id)}: {counted(len(graph.events), 'event')}, {counted(len(graph.links), 'link')}"
     events, rows = {event.id: event for event in graph.events}, [("cause", " ", "effect", "score", "in the text")]
     for cause, effect, score in graph.links:
         passage = _passage(graph, *sorted((events[cause], events[effect]), key=lambda event: event.start))

@@ -56,8 +56,9 @@ class SemTrainParams(Section):
     batch_size: Count = 32
     lr: Positive = 1e-3
     weight_decay: Weight = 0.1
+    tolerance: Share = 0.005
     elbo_weight: Weight = 0.1
     ccc_weight: Weight = 1.0
     similarity: Literal["cosine", "distance"] = "cosine"
-    view_share: Share = 1.0
+    view_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     max_views: Count = 16

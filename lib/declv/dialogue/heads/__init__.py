@@ -1,0 +1,1 @@
+"""What each dialogue task puts on top of the autoencoder."""

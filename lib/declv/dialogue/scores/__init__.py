@@ -1,0 +1,1 @@
+"""The figures of each dialogue task, and its trivial baselines."""

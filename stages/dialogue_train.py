@@ -1,0 +1,72 @@
+"""Train a model for each fold and seed of the dialogue corpus that the first argument names, and its control."""
+
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from declv import consistency, model
+from declv.dialogue import batch, encoder, heads, scores, sem, trained, training
+from declv.dialogue.encoder import TurnEncoder
+from declv.dialogue.project import DialogueFiles
+from declv.dialogue.scores.judge import Judge
+from declv.dialogue.training import Job, train_model, tune_encoder
+from declv.dialogue.turns import TASK_OF
+from declv.files import atomic_file, atomic_folder
+from declv.hardware import Hardware
+from declv.pretrained import revision
+from declv.project import Project
+from stages.dialogue_models import runs, turn_encoder
+from stages.runner import run
+
+_CODE = [consistency, model, batch, encoder, heads, scores, sem, trained, training]
+_NO_LOSS = {"ccc_weight": 0.0, "similarity": "cosine", "view_share": 1.0, "max_views": 1}
+
+
+def _place(project: Project, job: Job, inputs: list[Any]) -> Path:
+    """Finished work is kept by its content, so an interrupted stage, or another experiment, goes on from it."""
+    settings = job.settings.model_dump(exclude={"seeds"})
+    return project.keyed("dialogue-models", [*inputs, job.sem, settings, job.seed, str(job.hardware), *_CODE])
+
+
+def _adapters(project: Project, job: Job, pretrained: str, inputs: list[Any]) -> dict[str, Tensor]:
+    if not (params := project.params.turn_encoder).tune_layers:
+        return {}
+    job = replace(job, settings=job.settings.model_copy(update=_NO_LOSS))
+    if not (file := _place(project, job, [*inputs, "adapters"])).exists():
+        adapters = tune_encoder(job, TurnEncoder(params, pretrained, {}), checkpoint := file.with_suffix(".checkpoint"))
+        with atomic_file(file) as draft:
+            save_file(adapters, draft)
+        checkpoint.unlink()
+    return load_file(file)
+
+
+def main(project: Project) -> None:
+    params, name, hardware = project.params, sys.argv[1], Hardware.choose(project.params.hardware)
+    files, pretrained = DialogueFiles(name), revision(params.turn_encoder.model)
+    with atomic_folder(files.models) as models:
+        for fold in params.dialogue.folds:
+            train, dev = files.part(fold, "train"), files.part(fold, "dev")
+            inputs = [name, repr(train), repr(dev), params.turn_encoder, pretrained]
+            job = Job(TASK_OF[name], train, dev, Judge(name, dev).figure, params.sem, params.sem_train, hardware, 0)
+            adapters = _adapters(project, job, pretrained, inputs)
+            reader = turn_encoder(project, params.turn_encoder, pretrained, adapters, hardware)
+            for one in runs(params, fold):
+                own = replace(
+                    job, seed=one.seed, settings=job.settings.model_copy(update=_NO_LOSS if one.control else {})
+                )
+                if not (folder := _place(project, own, inputs)).exists():
+                    print(f"Training {one.name} on {len(train):,} dialogues ({hardware})", file=sys.stderr)
+                    result = train_model(own, reader, checkpoint := folder.with_suffix(".checkpoint"))
+                    with atomic_folder(folder) as draft:
+                        result.save(draft)
+                    checkpoint.unlink()
+                shutil.copytree(folder, models / one.name)
+
+
+if __name__ == "__main__":
+    run(main)
