@@ -22,7 +22,7 @@ def main(project: Project) -> None:
         raise DeclvError(f"'{name}' is not in dialogue_generator.names. Add it there.")
     lines = numbered_lines(Path(params.openings), params.encoding, "dialogue_generator.encoding")
     plans = make_plans(name, parse_openings(lines, params.openings), params)
-    client = LlmClient(llm, ReplyStore(project.cache("llm"), llm))
+    client = LlmClient(llm, ReplyStore(project.cache("llm"), llm), params.json_schema)
     ask = Asker(client)
     dialogues = generate(ask, plans)
     client.report(ask.answers, f"Their dialogues are dropped; `dvc repro -sf dialogue_generator@{name}` asks again.")

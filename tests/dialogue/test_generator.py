@@ -99,18 +99,19 @@ def test_cost_counts_the_requests_and_a_rerun_or_a_larger_set_repeats_none(proje
 def test_a_dialogue_with_an_unanswered_turn_is_dropped(project, server):
     set_params(project, dialogue_generator={"skeletons": ["Chain_I", "Fork_I"]})
     # The chain's third turn, alone on its level, comes back as a copy of its parent.
-    server.script = [*[reply] * 4, lambda data: completion(json.dumps({"reply": data["said"][0]["text"]}))]
+    server.script = [*[reply] * 4, lambda data: completion(json.dumps({"reply": "A: " + data["said"][0]["text"]}))]
     records, summary = run(project)
     assert ([record["skeleton"] for record in records], summary["dropped"], len(server.requests)) == (["Fork_I"], 1, 5)
     assert summary["unanswered_requests"] == ["level 2 of set-Chain_I-1, turn 3: a copy of an earlier turn"]
 
 
 def test_a_set_with_no_dialogue_is_not_written(project, server):
-    set_params(project, dialogue_generator={"skeletons": ["Chain_I"]})
+    set_params(project, dialogue_generator={"skeletons": ["Chain_I"], "json_schema": True})
     server.script = [reply, completion("{}")]
     with pytest.raises(DeclvError, match="Every dialogue of set"):
         run(project)
     assert contents(project, "data/**/*") == {}
+    assert server.requests[0]["response_format"]["json_schema"]["schema"]["required"] == ["reply"]
 
 
 def test_dialogues_with_one_opening_share_no_request():

@@ -30,4 +30,5 @@ class DialogueGeneratorParams(Section):
     per_skeleton: Annotated[int, Field(ge=1, le=10_000)] = 30
     openings: Text = "sample/openings.txt"
     encoding: Encoding = "utf-8"
+    json_schema: bool = False
     seed: Seed = 0

@@ -6,7 +6,7 @@ from typing import Any
 from declv.dialogue.llm.asker import Asker
 from declv.dialogue.llm.plans import PARENTS, Plan
 from declv.dialogue.llm.prompts import as_json
-from declv.dialogue.llm.replies import parse_text
+from declv.dialogue.llm.replies import object_schema, parse_text
 from declv.llm.request import BadReply, Request
 
 SOURCE = "model-generated; labels are the skeleton's, unchecked"
@@ -30,12 +30,14 @@ def turn_request(plan: Plan, turn: int, texts: Mapping[int, str]) -> Request:
     setting = f"{plan.setting}; A is {plan.manners[0]} and B is {plan.manners[1]}"
 
     def parse(reply: Any) -> str:
-        if (text := parse_text(reply, "reply")).casefold() in (texts[parent].casefold() for parent in parents):
+        text = parse_text(reply, "reply").removeprefix(f"{_speaker(turn)}: ")
+        if text.casefold() in (texts[parent].casefold() for parent in parents):
             raise BadReply("a copy of an earlier turn")
         return text
 
     data = {"setting": setting, "said": said, "speaker": _speaker(turn), "move": plan.moves[turn - 2]}
-    return Request(f"{plan.id}, turn {turn}", INSTRUCTIONS, as_json(data), TURN_TOKENS, parse)
+    schema = object_schema(reply={"type": "string"})
+    return Request(f"{plan.id}, turn {turn}", INSTRUCTIONS, as_json(data), TURN_TOKENS, parse, schema)
 
 
 def _record(plan: Plan, texts: Mapping[int, str], models: set[str]) -> dict[str, Any]:
