@@ -56,6 +56,16 @@ def test_each_task_is_learned_and_survives_saving(corpus, reader, cpu, tmp_path)
     assert loaded.threshold == model.threshold
 
 
+@pytest.mark.parametrize("corpus", ["own", "reccon", "meld"])
+def test_bfloat16_follows_float32(corpus, reader, cpu, tmp_path):
+    half = replace(cpu, dtype=torch.bfloat16)
+    work = job(corpus, half)
+    model, features = train_model(work, reader, tmp_path / "checkpoint"), reader.read(work.dev, half)
+    narrow, wide = (model.rows(work.dev, features, hardware)["score"].tolist() for hardware in (half, cpu))
+    assert narrow == pytest.approx(wide, abs=0.05)
+    assert consistency(model, work.dev, features, half, 8)["inconsistency"].between(0, 4).all()
+
+
 def test_the_loss_lowers_the_inconsistency(reader, cpu, tmp_path):
     found = []
     for weight in (0.0, 10.0):

@@ -41,7 +41,8 @@ class Batch:
         names = [turn.speaker.casefold() or n % 2 for dialogue in dialogues for n, turn in enumerate(dialogue.turns)]
         numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
         words = [len(turn.text.split()) for dialogue in dialogues for turn in dialogue.turns]
-        turns, clues = (torch.cat(parts).to(device).float() for parts in zip(*features, strict=True))
+        with torch.autocast(features[0].turns.device.type, enabled=False):
+            turns, clues = (torch.cat(parts).to(device).float() for parts in zip(*features, strict=True))
         others = (*pairs, *mask.nonzero(), [numbers[name] for name in names], words, mask)
         return cls(turns, clues, *(torch.tensor(part, device=device) for part in others))
 
