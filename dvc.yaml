@@ -354,6 +354,60 @@ stages:
       metrics:
         - metrics/dialogue-${item}.json: {persist: true, cache: false}
 
+  dialogue_llm:
+    matrix:
+      corpus: ${dialogue.corpora}
+      method: ${dialogue_llm.methods}
+    cmd: python -m stages.dialogue_llm ${item.corpus} ${item.method}
+    deps: [
+      "data/dialogue-${item.corpus}/corpus",
+      stages/dialogue_llm.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/consistency/views.py,
+      lib/declv/dialogue/llm/asker.py, lib/declv/dialogue/llm/demonstrations.py, lib/declv/dialogue/llm/graphs.py,
+      lib/declv/dialogue/llm/loop.py, lib/declv/dialogue/llm/methods.py, lib/declv/dialogue/llm/prompts.py,
+      lib/declv/dialogue/llm/relatedness.py, lib/declv/dialogue/llm/replies.py, lib/declv/dialogue/llm/sample.py,
+      lib/declv/dialogue/llm/scores.py, lib/declv/dialogue/project.py, lib/declv/dialogue/turns.py,
+      lib/declv/document.py, lib/declv/downloads.py, lib/declv/embeddings.py, lib/declv/errors.py,
+      lib/declv/evaluation/bootstrap.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/llm/answers.py,
+      lib/declv/llm/budget.py, lib/declv/llm/client.py, lib/declv/llm/replies.py, lib/declv/llm/request.py,
+      lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
+      lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
+      lib/declv/sections/video.py, lib/declv/tables.py,
+    ]
+    params: [
+      dialogue.folds, dialogue_llm.dialogues, dialogue_llm.demonstrations, dialogue_llm.max_rounds,
+      dialogue_llm.max_views, dialogue_llm.max_conflicts, dialogue_llm.threshold, dialogue_llm.json_schema,
+      dialogue_llm.seed, sbert, hardware, llm.base_url, llm.model, llm.disable_thinking, llm.prices, evaluate,
+    ]
+    outs:
+      - data/dialogue-${item.corpus}/llm-${item.method}.parquet: {persist: true}
+    metrics:
+      - metrics/dialogue-${item.corpus}-${item.method}.json: {persist: true, cache: false}
+
+  dialogue_generator:
+    foreach: ${dialogue_generator.names}
+    do:
+      cmd: python -m stages.dialogue_generator ${item}
+      deps: [
+        "${dialogue_generator.openings}",
+        stages/dialogue_generator.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
+        lib/declv/consistency/views.py, lib/declv/dialogue/llm/asker.py, lib/declv/dialogue/llm/generator.py,
+        lib/declv/dialogue/llm/graphs.py, lib/declv/dialogue/llm/plans.py, lib/declv/dialogue/llm/prompts.py,
+        lib/declv/dialogue/llm/replies.py, lib/declv/dialogue/turns.py, lib/declv/document.py, lib/declv/downloads.py,
+        lib/declv/errors.py, lib/declv/files.py, lib/declv/llm/answers.py, lib/declv/llm/budget.py,
+        lib/declv/llm/client.py, lib/declv/llm/replies.py, lib/declv/llm/request.py, lib/declv/pairs.py,
+        lib/declv/params_file.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+        lib/declv/tables.py,
+      ]
+      params: [
+        dialogue_generator.skeletons, dialogue_generator.per_skeleton, dialogue_generator.encoding,
+        dialogue_generator.json_schema, dialogue_generator.seed, llm.base_url, llm.model, llm.disable_thinking, llm.prices,
+      ]
+      outs:
+        - data/generated/${item}.jsonl: {persist: true}
+      metrics:
+        - metrics/stages/dialogue_generator-${item}.json: {persist: true, cache: false}
+
 plots:
   - Precision and recall on test:
       x: recall

@@ -305,7 +305,7 @@ sem:
 sem_train:
   # A model is trained for each, and the figures are their mean.
   seeds: [0]
-  epochs: 8
+  epochs: 5
   # In dialogues.
   batch_size: 32
   lr: 0.001
@@ -320,3 +320,33 @@ sem_train:
   # A step draws this share of the views (Figure 3), and at most max_views.
   view_share: 1.0
   max_views: 16
+
+dialogue_llm:
+  # Asks the LLM which turns cause which, in each of dialogue.corpora. It costs money.
+  # Any of zero_shot, chain_of_thought, auto_cot, loop_llm and loop_encoder.
+  methods: []
+  # At most this many test dialogues.
+  dialogues: 400
+  # Examples for auto_cot.
+  demonstrations: 4
+  # The loop's limits: answers and views a dialogue, and conflicts fed back in a round.
+  max_rounds: 4
+  max_views: 6
+  max_conflicts: 24
+  # For loop_encoder, the cosine from which two turns are related; null chooses it on dev.
+  threshold: null
+  # Send each reply's JSON Schema, for a server that enforces it. Small local models need this.
+  json_schema: false
+  seed: 0
+
+dialogue_generator:
+  # The LLM writes data/generated/NAME.jsonl for each name. It costs money.
+  names: []
+  skeletons: [Chain_I, Chain_II, Chain_III, Chain_IV, Fork_I, Fork_II, Fork_III, Fork_IV, Hybrid_I, Hybrid_II]
+  per_skeleton: 30
+  # First turns, one a line.
+  openings: sample/openings.txt
+  encoding: utf-8
+  # As dialogue_llm.json_schema.
+  json_schema: false
+  seed: 0

@@ -1,11 +1,13 @@
 """Run the stages one by one through DVC, and report each one's time and peak memory.
 
+With a dialogue or video corpus in the params, those are its stages; otherwise they are the events'.
 `python -m benchmarks.run --save NAME` also writes metrics/benchmarks/NAME/. It needs Linux or macOS.
 """
 
 import argparse
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import time
@@ -37,45 +39,64 @@ def verification_as_predictions(project: Project) -> pd.DataFrame:
     return rows.assign(causal=rows["verdict"] == "confirmed", forward=None)
 
 
-def save(project: Project, name: str, trained: bool, run: dict[str, Any]) -> None:
+def event_results(project: Project, trained: bool, folder: Path) -> dict[str, Any]:
+    if trained:
+        shutil.copy(project.data("predictions.parquet"), folder)
+        return read_json(Path("metrics/scores.json")) | read_json(Path("metrics/ccc.json"))
+    tables.PREDICTIONS.write(folder / "predictions.parquet", verification_as_predictions(project))
+    summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]
+    return read_json(Path("metrics/verification.json")) | {
+        "generator": read_json(project.summary("generator")),
+        "used": {key: value for summary in summaries for key, value in summary.items()},
+    }
+
+
+def task_results(task: str, corpus: str, folder: Path) -> dict[str, Any]:
+    shutil.copy(f"data/{task}-{corpus}/predictions.parquet", folder)
+    return read_json(Path(f"metrics/{task}-{corpus}.json"))
+
+
+def setting(project: Project, stages: dict[str, Any]) -> dict[str, Any]:
+    """The commit, the hardware, and the params sections that the stages read."""
     import torch
 
     from declv.hardware import Hardware
 
-    if trained:
-        figures = read_json(Path("metrics/scores.json")) | read_json(Path("metrics/ccc.json"))
-        predictions = tables.PREDICTIONS.read(project.data("predictions.parquet"))
-    else:
-        summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]
-        figures = read_json(Path("metrics/verification.json")) | {
-            "generator": read_json(project.summary("generator")),
-            "used": {key: value for summary in summaries for key, value in summary.items()},
-        }
-        predictions = verification_as_predictions(project)
     commit = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True).stdout.strip()
     cores = f"{torch.get_num_threads()} of {os.cpu_count()} cores"
-    hardware = f"{cores}, {platform.machine()}, {Hardware.choose(project.params.hardware)}"
-    with atomic_folder(Path("metrics/benchmarks", name)) as draft:
-        tables.PREDICTIONS.write(draft / "predictions.parquet", predictions)
-        notes = {"commit": commit, "hardware": hardware, **run, "params": project.params.model_dump()}
-        write_json(draft / "scores.json", figures | notes)
+    sections = {param.split(".")[0] for stage in stages.values() for param in stage.get("do", stage)["params"]}
+    return {
+        "commit": commit,
+        "hardware": f"{cores}, {platform.machine()}, {Hardware.choose(project.params.hardware)}",
+        "params": project.params.model_dump(include=sections),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--before-train", action="store_true", help="stop after triplets")
     parser.add_argument("--save", metavar="NAME")
-    options, project = parser.parse_args(), Project.open()
-    names = list(read_yaml(Path("dvc.yaml"))["stages"])
+    options, project, pipeline = parser.parse_args(), Project.open(), read_yaml(Path("dvc.yaml"))["stages"]
     caches = sorted(path.name for path in project.scratch("").glob("*") if path.is_file() or any(path.iterdir()))
+    tasks = [(task, corpus) for task in ("dialogue", "video") for corpus in getattr(project.params, task).corpora]
+    if len(tasks) > 1:
+        sys.exit("error: a benchmark is of one corpus. Name one in dialogue.corpora or video.corpora.")
 
-    names = names[: names.index("train" if options.before_train else "zero_shot")]
+    names = list(pipeline)[: list(pipeline).index("train" if options.before_train else "zero_shot")]
+    if tasks:
+        names = [f"{tasks[0][0]}_{step}" for step in ("corpus", "train", "evaluate")]
     stages = {name: measure(["dvc", "repro", "--force", "--single-item", name]) for name in names}
     seconds = sum(stage["seconds"] for stage in stages.values())
     print(pd.DataFrame(stages).T, f"\n{seconds} s in all; caches at the start: {caches}")
     if options.save:
-        run = {"wall_seconds": seconds, "stages": stages, "caches_at_start": caches}
-        save(project, options.save, not options.before_train, run)
+        with atomic_folder(Path("metrics/benchmarks", options.save)) as draft:
+            figures = (
+                task_results(*tasks[0], draft) if tasks else event_results(project, not options.before_train, draft)
+            )
+            run = {"wall_seconds": seconds, "stages": stages, "caches_at_start": caches}
+            write_json(
+                draft / "scores.json", figures | run | setting(project, {name: pipeline[name] for name in names})
+            )
 
 
 if __name__ == "__main__":

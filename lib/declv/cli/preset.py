@@ -13,5 +13,6 @@ def load_preset(name: str) -> Params:
 
 
 def run(name: str) -> None:
-    write_params(Path("params.yaml"), load_preset(name))
-    print(f"params.yaml now holds the {name} preset. `dvc repro` runs it.")
+    write_params(Path("params.yaml"), params := load_preset(name))
+    target = " dialogue_evaluate" if params.dialogue.corpora else " video_evaluate" if params.video.corpora else ""
+    print(f"params.yaml now holds the {name} preset. `dvc repro{target}` runs it.")

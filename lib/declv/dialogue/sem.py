@@ -15,6 +15,7 @@ _PLACES = 8
 """Later places, and greater distances, count as the last."""
 _FIRST_LOG_VARIANCE = -4.0
 _CYCLE_DAMPING = 0.9
+_MASKS = 8
 
 
 class Sizes(NamedTuple):
@@ -41,6 +42,16 @@ class Outputs(NamedTuple):
 
 def _mlp(inputs: int, width: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, outputs))
+
+
+class _Dropout(nn.Dropout):
+    """Rows share a few masks: on a CPU, drawing one for each would take longer than the layer that follows."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        masks = super().forward(input.new_ones(_MASKS, input.shape[1]))
+        return input * masks.index_select(0, torch.randint(_MASKS, (len(input),), device=input.device))
 
 
 class PairHead(nn.Module):
@@ -74,18 +85,22 @@ class Sem(nn.Module):
         super().__init__()
         self.sizes, self.params, width = sizes, params, params.width
         self.scale_turns, self.scale_pairs = Scaler(sizes.layers * sizes.width), Scaler(sizes.clues + sizes.layers)
-        self.project = nn.Sequential(nn.Dropout(params.dropout), nn.Linear(sizes.layers * sizes.width, width))
+        self.project = nn.Sequential(_Dropout(params.dropout), nn.Linear(sizes.layers * sizes.width, width))
         self.place, self.length = nn.Embedding(_PLACES, width), nn.Linear(1, width)
         nn.init.normal_(self.place.weight, std=0.3)
         self.norm = nn.LayerNorm(width)
-        self.clues = nn.Sequential(nn.Dropout(params.dropout), nn.Linear(sizes.clues + sizes.layers, width))
+        self.clues = nn.Sequential(_Dropout(params.dropout), nn.Linear(sizes.clues + sizes.layers, width))
         self.edge = PairHead(width)
         self.encode, self.decode = _mlp(width, width, 2 * width), _mlp(width, width, sizes.width)
 
     def _pairs(self, batch: Batch, standardised: Tensor) -> Tensor:
-        unit = nn.functional.normalize(standardised.detach().view_as(batch.turns), dim=2)
-        likeness = (unit.index_select(0, batch.cause) * unit.index_select(0, batch.effect)).sum(dim=2)
-        return torch.cat([batch.clues, likeness], dim=1)
+        """The clues, and the cosine of the two turns in each layer."""
+        unit = nn.functional.normalize(standardised.detach().view_as(batch.turns), dim=2).transpose(0, 1)
+        parts = unit.split(batch.mask.sum(dim=1).tolist(), dim=1)
+        cosines = torch.cat([(part @ part.mT).flatten(1) for part in parts], dim=1)
+        sizes = batch.mask.sum(dim=1)[batch.owner]
+        likeness = cosines[:, (sizes.cumsum(dim=0) - sizes)[batch.effect] + batch.place[batch.cause]]
+        return torch.cat([batch.clues, likeness.T.float()], dim=1)
 
     def prepare(self, batches: Iterable[Batch], again: Iterable[Batch]) -> None:
         """Measure the mean and spread of each input, in two passes over the training dialogues."""

@@ -52,7 +52,7 @@ class SemParams(Section):
 
 class SemTrainParams(Section):
     seeds: Seeds = [0]
-    epochs: Count = 8
+    epochs: Count = 5
     batch_size: Count = 32
     lr: Positive = 1e-3
     weight_decay: Weight = 0.1
