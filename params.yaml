@@ -291,6 +291,8 @@ turn_encoder:
   # Above 0, this many upper layers first learn the task through LoRA, once a fold, and are then fixed.
   tune_layers: 0
   tune_epochs: 2
+  # Tuning takes a random sample of at most this many training dialogues, and a tenth as many from dev.
+  tune_dialogues: 2000
   lora_rank: 16
   lr: 0.0003
 

@@ -23,7 +23,7 @@ from declv.model.loop import Schedule, Task, fit
 from declv.sections.dialogue import SemParams, SemTrainParams
 
 _TUNING_BATCH = 4
-_TUNING_SAMPLE = 128
+_TUNING_SAMPLE = 64
 """Dialogues from which the inputs' spread is measured, since the encoder will change it anyway."""
 
 
@@ -85,7 +85,7 @@ class _Objective(Task):
 
 class _Tuning(_Objective):
     def __init__(self, job: Job, reader: TurnEncoder) -> None:
-        super().__init__(job, reader, job.train[:: max(1, len(job.train) // _TUNING_SAMPLE)])
+        super().__init__(job, reader, job.train[:_TUNING_SAMPLE])
         self.encoder, params = reader.encoder, reader.params
         if not self.encoder.packed or params.tune_layers > len(self.encoder.packed.layers):
             raise DeclvError(
@@ -106,7 +106,9 @@ def _schedule(epochs: int, settings: SemTrainParams) -> Schedule:
 def tune_encoder(job: Job, reader: TurnEncoder, checkpoint: Path) -> dict[str, Tensor]:
     """Adapters for the upper layers, from training on the task. `reader` must have no cache."""
     settings = job.settings.model_copy(update={"batch_size": _TUNING_BATCH})
-    task = _Tuning(replace(job, settings=settings), reader)
+    rng, most = np.random.default_rng(job.seed), reader.params.tune_dialogues
+    train, dev = ([part[n] for n in rng.permutation(len(part))] for part in (job.train, job.dev))
+    task = _Tuning(replace(job, train=train[:most], dev=dev[: math.ceil(most / 10)], settings=settings), reader)
     fit(task, _schedule(reader.params.tune_epochs, settings), job.hardware, job.seed, checkpoint)
     return lora.merge(task.encoder.network)
 

@@ -39,6 +39,7 @@ class TurnEncoderParams(Section):
     reach: Count = 3
     tune_layers: Natural = 0
     tune_epochs: Count = 2
+    tune_dialogues: Count = 2000
     lora_rank: Count = 16
     lr: Positive = 3e-4
 
