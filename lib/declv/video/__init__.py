@@ -1,0 +1,1 @@
+"""Action segmentation: the action that each frame of a video shows."""

@@ -1,0 +1,70 @@
+"""Score the models of the video corpus that the first argument names, beside their controls and the baselines."""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from declv.evaluation.bootstrap import Figures, describe
+from declv.files import write_json
+from declv.hardware import Hardware
+from declv.project import Project
+from declv.video.baselines import commonest_action, linear
+from declv.video.judge import Judge
+from declv.video.network import Segmenter
+from declv.video.project import PREDICTIONS, VideoFiles, runs, segment_rows
+from stages.runner import run
+
+
+def _over_seeds(judge: Judge, found: dict[int, list[np.ndarray]]) -> tuple[Figures, dict[str, Any]]:
+    """The mean over the seeds of each figure, and each seed's own."""
+    seeds = {f"seed-{seed}": judge.figures(labels) for seed, labels in found.items()}
+    means = {name: np.mean([own[name] for own in seeds.values()], axis=0) for name in next(iter(seeds.values()))}
+    return means, {seed: describe(own, intervals=False) for seed, own in seeds.items()}
+
+
+def main(project: Project) -> None:
+    params, files, hardware = project.params.video, VideoFiles(sys.argv[1]), Hardware.choose(project.params.hardware)
+    notes, tests = files.notes, {split: files.part(split, "test") for split in params.splits}
+    videos = [video for test in tests.values() for video in test]
+    judge = Judge(videos, notes["background"], project.params.evaluate.resamples)
+    found: dict[bool, dict[int, list[np.ndarray]]] = {False: defaultdict(list), True: defaultdict(list)}
+    baselines: dict[str, list[np.ndarray]] = defaultdict(list)
+    rows, training = [], {}
+    for split, test in tests.items():
+        for one in runs(params.train, split):
+            model = Segmenter.load(files.models / one.name)
+            training[one.name] = model.notes
+            for video in test:
+                found[one.control][one.seed].append(labels := model.label(video, hardware))
+                rows += [row | one._asdict() for row in segment_rows(video.name, labels, model.actions)]
+        baselines["commonest_action"] += commonest_action(train := files.part(split, "train"), test)
+        baselines["linear"] += linear(train, test, params.stride)
+
+    ours, seeds = _over_seeds(judge, found[False])
+    results: dict[str, Any] = describe(ours) | {"seeds": seeds}
+    if params.train.ccc_weight:
+        control, seeds = _over_seeds(judge, found[True])
+        results["without_ccc"] = describe(control) | {"seeds": seeds}
+        results["gain_from_ccc"] = describe({key: ours[key] - control[key] for key in ours})
+    results["baselines"] = {key: describe(judge.figures(labels)) for key, labels in baselines.items()}
+    results["used"] = {
+        "corpus": files.name,
+        "features": notes["features"],
+        "width": notes["width"],
+        "stride": params.stride,
+        "background": [notes["actions"][number] for number in notes["background"]],
+        "splits": len(tests),
+        "test_videos": len(videos),
+        "true_segments_per_video": judge.figures([video.labels for video in videos])["segments_per_video"][0],
+    }
+    PREDICTIONS.write(files.data("predictions.parquet"), rows)
+    write_json(Path(f"metrics/video-{files.name}.json"), results | {"training": training})
+    caveat = ", on simulated features, which say nothing about real video" * (notes["features"] == "simulated")
+    print(f"Accuracy {ours['accuracy'][0]:.1f}, edit score {ours['edit'][0]:.1f}{caveat}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    run(main)
