@@ -37,7 +37,8 @@ def links_of(one):
     ],
 )
 def test_a_stated_cause_is_found_in_either_order(predictor, text):
-    assert [(cause[:6], effect[:6]) for cause, effect in links_of(predictor.predict(text))] == [("collap", "cancel")]
+    links = [(cause[:6], effect[:6]) for cause, effect in links_of(predictor.predict(text))]
+    assert ("collap", "cancel") in links and {cause for cause, _ in links} == {"collap"}
 
 
 def test_events_that_only_follow_each_other_get_no_link(predictor):

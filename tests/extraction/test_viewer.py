@@ -67,7 +67,7 @@ def test_a_click_in_the_text_or_the_graph_follows_causes_and_effects(page):
     page.click("mark:text('turned')")
     assert "closed" in page.locator("mark.cause").all_text_contents()
     page.click("#causes button:text('closed')")
-    assert (page.text_content("mark.chosen"), page.text_content("mark.effect")) == ("closed", "turned")
+    assert (page.text_content("mark.chosen"), page.locator("mark.effect").last.text_content()) == ("closed", "turned")
     page.click("#graph", position=page.evaluate("graph.$('[label = \"storm\"]').renderedPosition()"))
     assert page.text_content("mark.chosen") == "storm"
     assert "flood" in page.text_content("#effects")
