@@ -308,20 +308,20 @@ stages:
       cmd: python -m stages.dialogue_train ${item}
       deps: [
         "data/dialogue-${item}/corpus",
-        stages/dialogue_train.py, stages/dialogue_models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
-        lib/declv/consistency/loss.py, lib/declv/consistency/similarity.py, lib/declv/consistency/views.py,
-        lib/declv/dialogue/batch.py, lib/declv/dialogue/encoder.py, lib/declv/dialogue/heads/causes.py,
-        lib/declv/dialogue/heads/emotions.py, lib/declv/dialogue/heads/graph.py, lib/declv/dialogue/heads/head.py,
-        lib/declv/dialogue/project.py, lib/declv/dialogue/scores/causes.py, lib/declv/dialogue/scores/emotions.py,
-        lib/declv/dialogue/scores/graph.py, lib/declv/dialogue/scores/judge.py, lib/declv/dialogue/sem.py,
-        lib/declv/dialogue/trained.py, lib/declv/dialogue/training.py, lib/declv/dialogue/turns.py,
-        lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py,
-        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/checkpoint.py, lib/declv/model/encoder.py,
-        lib/declv/model/folder.py, lib/declv/model/loop.py, lib/declv/model/lora.py, lib/declv/model/packed.py,
-        lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/tokens.py, lib/declv/pairs.py,
-        lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
-        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
-        lib/declv/tables.py,
+        stages/dialogue_train.py, stages/controls.py, stages/dialogue_models.py, stages/runner.py, lib/declv/cache.py,
+        lib/declv/config.py, lib/declv/consistency/loss.py, lib/declv/consistency/similarity.py,
+        lib/declv/consistency/views.py, lib/declv/dialogue/batch.py, lib/declv/dialogue/encoder.py,
+        lib/declv/dialogue/heads/causes.py, lib/declv/dialogue/heads/emotions.py, lib/declv/dialogue/heads/graph.py,
+        lib/declv/dialogue/heads/head.py, lib/declv/dialogue/project.py, lib/declv/dialogue/scores/causes.py,
+        lib/declv/dialogue/scores/emotions.py, lib/declv/dialogue/scores/graph.py, lib/declv/dialogue/scores/judge.py,
+        lib/declv/dialogue/sem.py, lib/declv/dialogue/trained.py, lib/declv/dialogue/training.py,
+        lib/declv/dialogue/turns.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
+        lib/declv/evaluation/bootstrap.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/checkpoint.py,
+        lib/declv/model/encoder.py, lib/declv/model/folder.py, lib/declv/model/loop.py, lib/declv/model/lora.py,
+        lib/declv/model/packed.py, lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/tokens.py,
+        lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
+        lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
+        lib/declv/sections/video.py, lib/declv/tables.py,
       ]
       params: [dialogue.folds, turn_encoder, sem, sem_train, hardware]
       outs:
@@ -333,8 +333,8 @@ stages:
       cmd: python -m stages.dialogue_evaluate ${item}
       deps: [
         "data/dialogue-${item}/corpus", "models/dialogue-${item}",
-        stages/dialogue_evaluate.py, stages/dialogue_models.py, stages/runner.py, lib/declv/cache.py,
-        lib/declv/config.py, lib/declv/consistency/loss.py, lib/declv/consistency/measure.py,
+        stages/dialogue_evaluate.py, stages/controls.py, stages/dialogue_models.py, stages/runner.py,
+        lib/declv/cache.py, lib/declv/config.py, lib/declv/consistency/loss.py, lib/declv/consistency/measure.py,
         lib/declv/consistency/similarity.py, lib/declv/consistency/views.py, lib/declv/dialogue/batch.py,
         lib/declv/dialogue/encoder.py, lib/declv/dialogue/heads/causes.py, lib/declv/dialogue/heads/emotions.py,
         lib/declv/dialogue/heads/graph.py, lib/declv/dialogue/heads/head.py, lib/declv/dialogue/project.py,
@@ -407,6 +407,69 @@ stages:
         - data/generated/${item}.jsonl: {persist: true}
       metrics:
         - metrics/stages/dialogue_generator-${item}.json: {persist: true, cache: false}
+
+  video_corpus:
+    foreach: ${video.corpora}
+    do:
+      cmd: python -m stages.video_corpus ${item}
+      deps: [
+        "${video.path}",
+        stages/video_corpus.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py, lib/declv/document.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/pairs.py, lib/declv/params_file.py,
+        lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+        lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py, lib/declv/video/features.py,
+        lib/declv/video/gtea.py, lib/declv/video/gtea.tsv, lib/declv/video/layout.py, lib/declv/video/project.py,
+        lib/declv/video/segments.py, lib/declv/video/simulation.py, lib/declv/video/splits.py,
+      ]
+      params: [
+        video.path, video.encoding, video.features, video.splits, video.dev_share, video.seed, video.background,
+        video.simulation,
+      ]
+      outs:
+        - data/video-${item}/corpus: {persist: true}
+        - metrics/stages/video-${item}.json: {persist: true, cache: false}
+
+  video_train:
+    foreach: ${video.corpora}
+    do:
+      cmd: python -m stages.video_train ${item}
+      deps: [
+        "data/video-${item}/corpus",
+        stages/video_train.py, stages/controls.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
+        lib/declv/consistency/loss.py, lib/declv/consistency/similarity.py, lib/declv/consistency/views.py,
+        lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py,
+        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/checkpoint.py, lib/declv/model/folder.py,
+        lib/declv/model/loop.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
+        lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+        lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py, lib/declv/video/consistency.py,
+        lib/declv/video/features.py, lib/declv/video/judge.py, lib/declv/video/layout.py, lib/declv/video/metrics.py,
+        lib/declv/video/network.py, lib/declv/video/project.py, lib/declv/video/segments.py,
+        lib/declv/video/training.py,
+      ]
+      params: [video.splits, video.stride, video.network, video.train, hardware]
+      outs:
+        - models/video-${item}: {persist: true}
+
+  video_evaluate:
+    foreach: ${video.corpora}
+    do:
+      cmd: python -m stages.video_evaluate ${item}
+      deps: [
+        "data/video-${item}/corpus", "models/video-${item}",
+        stages/video_evaluate.py, stages/controls.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
+        lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py,
+        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/folder.py, lib/declv/pairs.py,
+        lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+        lib/declv/tables.py, lib/declv/video/baselines.py, lib/declv/video/features.py, lib/declv/video/judge.py,
+        lib/declv/video/layout.py, lib/declv/video/metrics.py, lib/declv/video/network.py, lib/declv/video/project.py,
+        lib/declv/video/segments.py,
+      ]
+      params: [video.splits, video.stride, video.train.seeds, video.train.ccc_weight, evaluate, hardware]
+      outs:
+        - data/video-${item}/predictions.parquet: {persist: true}
+      metrics:
+        - metrics/video-${item}.json: {persist: true, cache: false}
 
 plots:
   - Precision and recall on test:

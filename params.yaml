@@ -352,3 +352,52 @@ dialogue_generator:
   # As dialogue_llm.json_schema.
   json_schema: false
   seed: 0
+
+video:
+  # Adds the action segmentation stages for own, gtea, or both. gtea's labels and splits are downloaded.
+  corpora: []
+  # The folder with features/, and for own also groundTruth/, splits/ and mapping.txt.
+  path: sample/videos
+  encoding: utf-8
+  # files reads features/ in `path`. simulated makes features from the labels, and says nothing about real video.
+  features: files
+  # The splits to run, numbered as their files are. Scores are pooled over them.
+  splits: [1]
+  # Of each split's training videos. The seed draws them.
+  dev_share: 0.1
+  seed: 0
+  # Actions that the edit score and F1 leave out.
+  background: [background]
+  # The network reads one frame in this many. Every frame is scored.
+  stride: 1
+  simulation:
+    width: 32
+    # The noise's standard deviation, where the actions' means have 1, and its correlation from frame to frame.
+    noise: 2.5
+    correlation: 0.8
+    # A boundary is blurred over this many frames on each side.
+    blur: 7
+    seed: 0
+  # MS-TCN. The dilation doubles with each layer of a stage.
+  network:
+    stages: 4
+    layers: 10
+    channels: 64
+    dropout: 0.5
+  train:
+    # A model is trained for each, and the figures are their mean.
+    seeds: [0]
+    epochs: 50
+    lr: 0.0005
+    weight_decay: 0.001
+    # The latest epoch within this many points of the best figure on dev is kept.
+    tolerance: 1.0
+    # The weight of MS-TCN's loss on changes between neighbouring frames.
+    smoothing: 0.15
+    # Above 0, each model gets a control, which is trained without the consistency loss.
+    ccc_weight: 1.0
+    # That loss is this share the frames' distance from their segments, and the rest Eq. 19 on the segments' graph.
+    frame_share: 0.5
+    # A step's graph has a run of at most this many segments, and this many views.
+    max_segments: 32
+    max_views: 16

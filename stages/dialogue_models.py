@@ -1,38 +1,17 @@
-"""What the stages that train and score dialogue models share."""
+"""Gives the dialogue stages an encoder with the readings that earlier runs have kept."""
 
 import hashlib
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from safetensors.torch import save
 from torch import Tensor
 
 from declv.cache import Cache
-from declv.config import Params
 from declv.dialogue import encoder as turn_code
 from declv.dialogue.encoder import TurnEncoder
 from declv.hardware import Hardware
 from declv.model import encoder, packed, reading, tokens
 from declv.project import Project
 from declv.sections.dialogue import TurnEncoderParams
-
-
-class Run(NamedTuple):
-    fold: int
-    seed: int
-    control: bool
-    """Whether it is the same model without the consistency loss."""
-
-    @property
-    def name(self) -> str:
-        return f"fold-{self.fold}-seed-{self.seed}{'-control' * self.control}"
-
-
-def runs(params: Params, fold: int) -> Iterator[Run]:
-    for seed in params.sem_train.seeds:
-        yield Run(fold, seed, control=False)
-        if params.sem_train.ccc_weight:
-            yield Run(fold, seed, control=True)
 
 
 def turn_encoder(

@@ -1,8 +1,8 @@
 """Train a model for each fold and seed of the dialogue corpus that the first argument names, and its control."""
 
-import shutil
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from declv.files import atomic_file, atomic_folder
 from declv.hardware import Hardware
 from declv.pretrained import revision
 from declv.project import Project
-from stages.dialogue_models import runs, turn_encoder
+from stages.controls import runs, train_once
+from stages.dialogue_models import turn_encoder
 from stages.runner import run
 
 _CODE = [consistency, model, batch, encoder, heads, scores, sem, trained, training]
@@ -28,7 +29,6 @@ _NO_LOSS = {"ccc_weight": 0.0, "similarity": "cosine", "view_share": 1.0, "max_v
 
 
 def _place(project: Project, job: Job, inputs: list[Any]) -> Path:
-    """Finished work is kept by its content, so an interrupted stage, or another experiment, goes on from it."""
     settings = job.settings.model_dump(exclude={"seeds"})
     return project.keyed("dialogue-models", [*inputs, job.sem, settings, job.seed, str(job.hardware), *_CODE])
 
@@ -55,17 +55,10 @@ def main(project: Project) -> None:
             job = Job(TASK_OF[name], train, dev, Judge(name, dev).figure, params.sem, params.sem_train, hardware, 0)
             adapters = _adapters(project, job, pretrained, inputs)
             reader = turn_encoder(project, params.turn_encoder, pretrained, adapters, hardware)
-            for one in runs(params, fold):
-                own = replace(
-                    job, seed=one.seed, settings=job.settings.model_copy(update=_NO_LOSS if one.control else {})
-                )
-                if not (folder := _place(project, own, inputs)).exists():
-                    print(f"Training {one.name} on {len(train):,} dialogues ({hardware})", file=sys.stderr)
-                    result = train_model(own, reader, checkpoint := folder.with_suffix(".checkpoint"))
-                    with atomic_folder(folder) as draft:
-                        result.save(draft)
-                    checkpoint.unlink()
-                shutil.copytree(folder, models / one.name)
+            for one in runs(fold, params.sem_train.seeds, params.sem_train.ccc_weight):
+                settings = job.settings.model_copy(update=_NO_LOSS if one.control else {})
+                own = replace(job, seed=one.seed, settings=settings)
+                train_once(_place(project, own, inputs), models / one.name, partial(train_model, own, reader))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from declv.sections.video import VideoParams
 from declv.video.features import find_features
 from declv.video.gtea import read_gtea
 from declv.video.layout import Annotations, Folder, folded, read_layout
-from declv.video.project import SEGMENTS, VideoFiles, segment_rows
+from declv.video.project import VideoFiles, segment_rows
 from declv.video.simulation import simulate
 from declv.video.splits import hold_out
 from stages.runner import run
@@ -65,7 +65,7 @@ def main(project: Project) -> None:
             "checksums": {video: sha256(file) for video, file in files.items()},
         }
         write_json(draft / "corpus.json", described | notes)
-        SEGMENTS.write(draft / "segments.parquet", segments)
+        tables.SEGMENTS.write(draft / "segments.parquet", segments)
         tables.FOLDS.write(draft / "folds.parquet", folds)
     counts = {
         "videos": len(files),

@@ -3,26 +3,20 @@
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from declv.evaluation.bootstrap import Figures, describe
+from declv import tables
+from declv.evaluation.bootstrap import describe
 from declv.files import write_json
 from declv.hardware import Hardware
 from declv.project import Project
 from declv.video.baselines import commonest_action, linear
 from declv.video.judge import Judge
 from declv.video.network import Segmenter
-from declv.video.project import PREDICTIONS, VideoFiles, runs, segment_rows
+from declv.video.project import VideoFiles, segment_rows
+from stages.controls import beside_controls, runs
 from stages.runner import run
-
-
-def _over_seeds(judge: Judge, found: dict[int, list[np.ndarray]]) -> tuple[Figures, dict[str, Any]]:
-    """The mean over the seeds of each figure, and each seed's own."""
-    seeds = {f"seed-{seed}": judge.figures(labels) for seed, labels in found.items()}
-    means = {name: np.mean([own[name] for own in seeds.values()], axis=0) for name in next(iter(seeds.values()))}
-    return means, {seed: describe(own, intervals=False) for seed, own in seeds.items()}
 
 
 def main(project: Project) -> None:
@@ -34,7 +28,7 @@ def main(project: Project) -> None:
     baselines: dict[str, list[np.ndarray]] = defaultdict(list)
     rows, training = [], {}
     for split, test in tests.items():
-        for one in runs(params.train, split):
+        for one in runs(split, params.train.seeds, params.train.ccc_weight):
             model = Segmenter.load(files.models / one.name)
             training[one.name] = model.notes
             for video in test:
@@ -43,12 +37,8 @@ def main(project: Project) -> None:
         baselines["commonest_action"] += commonest_action(train := files.part(split, "train"), test)
         baselines["linear"] += linear(train, test, params.stride)
 
-    ours, seeds = _over_seeds(judge, found[False])
-    results: dict[str, Any] = describe(ours) | {"seeds": seeds}
-    if params.train.ccc_weight:
-        control, seeds = _over_seeds(judge, found[True])
-        results["without_ccc"] = describe(control) | {"seeds": seeds}
-        results["gain_from_ccc"] = describe({key: ours[key] - control[key] for key in ours})
+    ours, controls = ({n: judge.figures(labels) for n, labels in found[flag].items()} for flag in (False, True))
+    results = beside_controls(ours, controls)
     results["baselines"] = {key: describe(judge.figures(labels)) for key, labels in baselines.items()}
     results["used"] = {
         "corpus": files.name,
@@ -60,10 +50,10 @@ def main(project: Project) -> None:
         "test_videos": len(videos),
         "true_segments_per_video": judge.figures([video.labels for video in videos])["segments_per_video"][0],
     }
-    PREDICTIONS.write(files.data("predictions.parquet"), rows)
+    tables.PREDICTED_SEGMENTS.write(files.data("predictions.parquet"), rows)
     write_json(Path(f"metrics/video-{files.name}.json"), results | {"training": training})
     caveat = ", on simulated features, which say nothing about real video" * (notes["features"] == "simulated")
-    print(f"Accuracy {ours['accuracy'][0]:.1f}, edit score {ours['edit'][0]:.1f}{caveat}", file=sys.stderr)
+    print(f"Accuracy {results['accuracy']:.1f}, edit score {results['edit']:.1f}{caveat}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -154,6 +154,11 @@ DIALOGUE_ANSWERS = _table(
     "dialogue_answers", 1, "dialogue effect cause",
     dialogue=_text, cause=_int, effect=_int, causal=_flag, first_causal=_flag, rounds=_int, stop=_text,
 )
+SEGMENTS = _table("segments", 1, "video start", video=_text, start=_int, end=_int, action=_text)
+PREDICTED_SEGMENTS = _table(
+    "predicted_segments", 1, "control seed fold video start",
+    **SEGMENTS.columns, fold=_int, seed=pa.int64(), control=_flag,
+)
 GRAPHS = _table(
     "graphs", 1, "",
     id=_text, text=_text, events=_records(id=_text, start=_int, end=_int),

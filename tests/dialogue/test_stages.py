@@ -81,7 +81,7 @@ def test_a_users_dialogue_gives_its_graph(ask):
 
 
 def test_a_model_of_the_other_kind_is_named(ask, project, tiny_model, tmp_path):
-    with pytest.raises(SystemExit, match="is for events, not dialogues. `declv predict` takes it"):
+    with pytest.raises(SystemExit, match=r"is for events, not dialogues. `declv predict` takes it"):
         ask(model=tiny_model)
-    with pytest.raises(SystemExit, match="is for dialogues, not events. `declv dialogue` takes it"):
+    with pytest.raises(SystemExit, match=r"is for dialogues, not events. `declv dialogue` takes it"):
         declv("predict", tmp_path / "talk.txt", "--model", project / "models/dialogue-own/fold-0-seed-0")

@@ -8,7 +8,7 @@ from builders import ROOT, contents, copy_project, run_stages, set_params
 from declv.cli.preset import load_preset
 from declv.errors import DeclvError
 from declv.params_file import parse_params, write_params
-from declv.video.project import PREDICTIONS
+from declv.tables import PREDICTED_SEGMENTS
 
 STAGES = ["video_corpus own", "video_train own", "video_evaluate own"]
 TRAIN = {"seeds": [0, 1], "epochs": 6, "lr": 0.03}
@@ -42,8 +42,8 @@ def trained(capsys):
 
 
 def test_the_figures_follow_from_the_predictions(project):
-    rows, found = PREDICTIONS.read(project / "data/video-own/predictions.parquet"), scores(project)
-    assert set(zip(rows["split"], rows["video"].str[:2], strict=True)) == {(1, "P1"), (2, "P2")}
+    rows, found = PREDICTED_SEGMENTS.read(project / "data/video-own/predictions.parquet"), scores(project)
+    assert set(zip(rows["fold"], rows["video"].str[:2], strict=True)) == {(1, "P1"), (2, "P2")}
     right = {False: [], True: []}
     for (control, _, video), own in rows.groupby(["control", "seed", "video"]):
         gold = (project / f"sample/videos/groundTruth/{video}.txt").read_text().split()
@@ -71,13 +71,13 @@ def test_a_users_features_are_read_and_only_what_they_change_is_trained_again(pr
     # Split 1 tests this video, so its models can't depend on it.
     np.save(features / "P1_tea.npy", -np.load(features / "P1_tea.npy"))
     run_stages(tmp_path, STAGES[:2])
-    assert trained(capsys) == ["split-2-seed-1", "split-2-seed-1-control"]
+    assert trained(capsys) == ["fold-2-seed-1", "fold-2-seed-1-control"]
 
 
 def test_a_control_is_the_model_of_weight_0(project, tmp_path):
     copy_project(project, tmp_path, video={"splits": [1], "train": TRAIN | {"seeds": [0], "ccc_weight": 0.0}})
     run_stages(tmp_path, STAGES)
-    control = project / "models/video-own/split-1-seed-0-control/weights.safetensors"
+    control = project / "models/video-own/fold-1-seed-0-control/weights.safetensors"
     assert list(contents(tmp_path, "models/*/*/weights*").values()) == [control.read_bytes()]
     assert "gain_from_ccc" not in scores(tmp_path)
 
@@ -85,7 +85,7 @@ def test_a_control_is_the_model_of_weight_0(project, tmp_path):
 def test_a_stride_is_scored_on_every_frame(project, tmp_path):
     copy_project(project, tmp_path, video={"splits": [1], "stride": 3, "train": {"epochs": 1}})
     run_stages(tmp_path, STAGES)
-    ends = PREDICTIONS.read(tmp_path / "data/video-own/predictions.parquet").groupby("video")["end"].max()
+    ends = PREDICTED_SEGMENTS.read(tmp_path / "data/video-own/predictions.parquet").groupby("video")["end"].max()
     files = tmp_path.glob("sample/videos/groundTruth/P1*")
     assert ends.to_dict() == {file.stem: len(file.read_text().split()) for file in files}
 

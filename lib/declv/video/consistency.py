@@ -38,6 +38,5 @@ class SegmentConsistency(nn.Module):
         first = int(torch.randint(max(0, len(segments) - self.max_segments) + 1, (), generator=generator))
         window = segments[first : first + self.max_segments]
         mask = window.new_ones(1, len(window), dtype=torch.bool)
-        return ordered_inconsistency(self.graph(window)[None], window[None], mask, self.max_views, generator)[
-            0
-        ], distance
+        gap = ordered_inconsistency(self.graph(window)[None], window[None], mask, self.max_views, generator)
+        return gap[0], distance

@@ -3,24 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from declv import tables
 from declv.files import read_json
-from declv.sections.video import VideoTrainParams
 from declv.video.segments import Segments, Video
-
-_SEGMENT = {"video": pa.string(), "start": pa.int32(), "end": pa.int32(), "action": pa.string()}
-SEGMENTS = tables.Table("segments", 1, ("video", "start"), _SEGMENT)
-PREDICTIONS = tables.Table(
-    "predicted_segments",
-    1,
-    ("control", "seed", "split", "video", "start"),
-    _SEGMENT | {"split": pa.int32(), "seed": pa.int64(), "control": pa.bool_()},
-)
 
 
 def segment_rows(video: str, labels: np.ndarray, actions: list[str]) -> list[dict[str, Any]]:
@@ -28,22 +17,6 @@ def segment_rows(video: str, labels: np.ndarray, actions: list[str]) -> list[dic
         {"video": video, "start": start, "end": end, "action": actions[action]}
         for start, end, action in zip(*Segments.of(labels), strict=True)
     ]
-
-
-class Run(NamedTuple):
-    split: int
-    seed: int
-    control: bool
-    """Whether it is the same model without the consistency loss."""
-
-    @property
-    def name(self) -> str:
-        return f"split-{self.split}-seed-{self.seed}{'-control' * self.control}"
-
-
-def runs(settings: VideoTrainParams, split: int) -> list[Run]:
-    controls = (False, True) if settings.ccc_weight else (False,)
-    return [Run(split, seed, control) for seed in settings.seeds for control in controls]
 
 
 @dataclass(frozen=True)
@@ -64,7 +37,7 @@ class VideoFiles:
 
     @cached_property
     def videos(self) -> list[Video]:
-        rows = SEGMENTS.read(self.data("corpus/segments.parquet"))
+        rows = tables.SEGMENTS.read(self.data("corpus/segments.parquet"))
         rows["number"] = rows["action"].map({name: n for n, name in enumerate(self.notes["actions"])}).astype(np.int16)
         return [
             Video(name, own["number"].to_numpy().repeat(own["end"] - own["start"]), Path(self.notes["files"][name]))
