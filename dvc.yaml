@@ -341,14 +341,16 @@ stages:
         lib/declv/dialogue/scores/causes.py, lib/declv/dialogue/scores/consistency.py,
         lib/declv/dialogue/scores/emotions.py, lib/declv/dialogue/scores/graph.py, lib/declv/dialogue/scores/judge.py,
         lib/declv/dialogue/sem.py, lib/declv/dialogue/trained.py, lib/declv/dialogue/turns.py, lib/declv/document.py,
-        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py, lib/declv/files.py,
-        lib/declv/hardware.py, lib/declv/model/encoder.py, lib/declv/model/folder.py, lib/declv/model/lora.py,
-        lib/declv/model/packed.py, lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/tokens.py,
-        lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
-        lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
-        lib/declv/sections/video.py, lib/declv/tables.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py, lib/declv/evaluation/seeds.py,
+        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/encoder.py, lib/declv/model/folder.py,
+        lib/declv/model/lora.py, lib/declv/model/packed.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+        lib/declv/model/tokens.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
+        lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
+        lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py,
       ]
-      params: [dialogue.folds, dialogue.protocol, ccc.max_views, evaluate, hardware]
+      params: [
+        dialogue.folds, dialogue.protocol, sem_train.seeds, sem_train.ccc_weight, ccc.max_views, evaluate, hardware,
+      ]
       outs:
         - data/dialogue-${item}/predictions.parquet: {persist: true}
       metrics:
@@ -458,12 +460,12 @@ stages:
         "data/video-${item}/corpus", "models/video-${item}",
         stages/video_evaluate.py, stages/controls.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
         lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py, lib/declv/evaluation/bootstrap.py,
-        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/folder.py, lib/declv/pairs.py,
-        lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
-        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
-        lib/declv/tables.py, lib/declv/video/baselines.py, lib/declv/video/features.py, lib/declv/video/judge.py,
-        lib/declv/video/layout.py, lib/declv/video/metrics.py, lib/declv/video/network.py, lib/declv/video/project.py,
-        lib/declv/video/segments.py,
+        lib/declv/evaluation/seeds.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/folder.py,
+        lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py,
+        lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py,
+        lib/declv/sections/video.py, lib/declv/tables.py, lib/declv/video/baselines.py, lib/declv/video/features.py,
+        lib/declv/video/judge.py, lib/declv/video/layout.py, lib/declv/video/metrics.py, lib/declv/video/network.py,
+        lib/declv/video/project.py, lib/declv/video/segments.py,
       ]
       params: [video.splits, video.stride, video.train.seeds, video.train.ccc_weight, evaluate, hardware]
       outs:

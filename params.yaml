@@ -1,6 +1,6 @@
 # `declv preset NAME` rewrites these values. `dvc exp run -S sgld.steps=10` tries one change.
 
-# Of training and of CCC's controls.
+# Of training on events, and of their CCC controls.
 seed: 0
 # The folds to run, counted from 0. Scores are pooled over them.
 folds: [0]
@@ -246,16 +246,17 @@ sgld:
   # Eta is the step size and the noise's variance.
   eta_start: 0.1
   eta_end: 0.01
+  # The power with which eta falls from its start to its end.
   gamma: 2.0
   # The chain follows the energy divided by this. 1 is Eq. 8, where the noise drowns the slope; lower goes downhill.
   temperature: 1.0
 
 evaluate:
-  # Of the bootstrap over documents.
+  # Of the bootstrap over documents, dialogues or videos.
   resamples: 1000
 
 ccc:
-  # A document with more two-event interventions than this gets a sample of them.
+  # In measuring, a document or dialogue with more views than this gets a sample of them.
   max_views: 64
   # Above 0, training adds the inconsistency of each document's predicted graph to its loss, over this many views.
   weight: 0.0
@@ -278,13 +279,14 @@ dialogue:
   # How many folds to cut, unless they are published, and which to run.
   count: 10
   folds: [0]
+  # Train on this share of each fold's training dialogues.
   train_share: 1.0
   # Of the folds.
   seed: 0
 
 turn_encoder:
   model: FacebookAI/roberta-base
-  # Read a dialogue in one pass, and use the attention between its turns. Otherwise each turn is read alone.
+  # Read a dialogue in windows of 512 tokens, and use the attention between its turns. Otherwise each turn is read alone.
   context: true
   # The most turns from a cause to its effect. Pairs further apart score 0.
   reach: 3
@@ -314,12 +316,13 @@ sem_train:
   weight_decay: 0.1
   # The latest epoch within this of the best figure on dev is kept.
   tolerance: 0.005
+  # Of the autoencoder's negative ELBO.
   elbo_weight: 0.1
   # Above 0, each model gets a control, which is trained without the consistency loss.
   ccc_weight: 1.0
   # cosine, or distance for Table 4's ablation.
   similarity: cosine
-  # A step draws this share of the views (Figure 3), and at most max_views.
+  # A step draws this share of its longest dialogue's views (Figure 3), and at most max_views.
   view_share: 1.0
   max_views: 16
 

@@ -30,6 +30,7 @@ from declv.model.trained import Model
 from declv.model.training import train_model
 from declv.pairs import Corpus
 from declv.params_file import load_params
+from declv.pretrained import revision
 from declv.project import Project
 from shipped.card import card
 from shipped.data import PASSAGES, labelled_part, mixed, read_passages, training_passages
@@ -39,12 +40,14 @@ DEV_TOPICS, TEST_TOPICS = ("37", "41"), ("1", "3", "4", "5")
 
 
 def train(project: Project, seen: list[Document], dev: list[Document], hardware: Hardware) -> Model:
-    params = project.params
+    params, pretrained = project.params, revision(project.params.model.encoder)
     corpus = Corpus.of(seen + dev, params.corpus.max_distance)
     parts = [corpus.pairs_in(document.id for document in part) for part in (seen, dev)]
     no_triplets = pd.DataFrame(columns=["query", "positive", "negative"], dtype=np.int64)
-    checkpoint = project.keyed("checkpoints", [params, repr(seen + dev), str(hardware), model_code])
-    return train_model(corpus, parts[0], parts[1], no_triplets, params, hardware, checkpoint)[0]
+    checkpoint = project.keyed("checkpoints", [params, repr(seen + dev), str(hardware), pretrained, model_code])
+    model, _ = train_model(corpus, parts[0], parts[1], no_triplets, params, hardware, checkpoint)
+    checkpoint.unlink()
+    return model
 
 
 def every_pair(model: Model, documents: Sequence[Document], hardware: Hardware, given: bool = False) -> list[Graph]:

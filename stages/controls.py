@@ -2,13 +2,10 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from declv.evaluation.bootstrap import Figures, describe
 from declv.files import atomic_folder
 
 
@@ -33,22 +30,5 @@ def train_once(kept: Path, folder: Path, train: Callable[[Path], Any]) -> None:
         model = train(checkpoint := kept.with_suffix(".checkpoint"))
         with atomic_folder(kept) as draft:
             model.save(draft)
-        checkpoint.unlink()
+        checkpoint.unlink(missing_ok=True)
     shutil.copytree(kept, folder)
-
-
-def _mean(seeds: Mapping[int, Figures]) -> Figures:
-    return {name: np.mean([own[name] for own in seeds.values()], axis=0) for name in next(iter(seeds.values()))}
-
-
-def _described(seeds: Mapping[int, Figures]) -> dict[str, Any]:
-    return describe(_mean(seeds)) | {"seeds": {f"seed-{n}": describe(own, intervals=False) for n, own in seeds.items()}}
-
-
-def beside_controls(ours: Mapping[int, Figures], controls: Mapping[int, Figures]) -> dict[str, Any]:
-    """From each seed's figures: their mean, that of the controls, and the paired difference."""
-    if not controls:
-        return _described(ours)
-    other = _mean(controls)
-    gain = describe({name: values - other[name] for name, values in _mean(ours).items()})
-    return _described(ours) | {"without_ccc": _described(controls), "gain_from_ccc": gain}

@@ -14,10 +14,11 @@ from declv.dialogue.scores.judge import Judge
 from declv.dialogue.trained import DialogueModel
 from declv.dialogue.turns import TASK_OF
 from declv.evaluation.bootstrap import Figures, describe
+from declv.evaluation.seeds import beside_controls
 from declv.files import write_json
 from declv.hardware import Hardware
 from declv.project import Project
-from stages.controls import Run, beside_controls, runs
+from stages.controls import Run, runs
 from stages.dialogue_models import turn_encoder
 from stages.runner import run
 
@@ -26,7 +27,7 @@ def _by_seed(judge: Judge, found: pd.DataFrame, measured: pd.DataFrame, control:
     result = {}
     for seed, rows in found[found["control"] == control].groupby("seed"):
         own = measured[(measured["control"] == control) & (measured["seed"] == seed)]
-        names = own.columns.drop(["dialogue", *Run._fields])
+        names = own.dropna(axis=1, how="all").columns.drop(["dialogue", *Run._fields])
         result[seed] = judge.figures(rows) | {f"consistency.{n}": judge.sample(own).mean(own[n]) for n in names}
     return result
 
@@ -60,7 +61,7 @@ def main(project: Project) -> None:
         "corpus": name,
         "protocol": params.dialogue.protocol,
         "folds": len(tests),
-        "test_dialogues": sum(map(len, tests.values())),
+        "test_dialogues": found["dialogue"].nunique(),
         "encoder": model.reader.model,
         "encoder_tuned": bool(model.adapters),
     }

@@ -15,7 +15,8 @@ from declv.dialogue.encoder import TurnEncoder
 from declv.dialogue.project import DialogueFiles
 from declv.dialogue.scores.judge import Judge
 from declv.dialogue.training import Job, train_model, tune_encoder
-from declv.dialogue.turns import TASK_OF
+from declv.dialogue.turns import TASK_OF, Dialogue
+from declv.evaluation import bootstrap
 from declv.files import atomic_file, atomic_folder
 from declv.hardware import Hardware
 from declv.pretrained import revision
@@ -24,8 +25,9 @@ from stages.controls import runs, train_once
 from stages.dialogue_models import turn_encoder
 from stages.runner import run
 
-_CODE = [consistency, model, batch, encoder, heads, scores, sem, trained, training]
+_CODE = [consistency, model, batch, encoder, heads, scores, sem, trained, training, bootstrap]
 _NO_LOSS = {"ccc_weight": 0.0, "similarity": "cosine", "view_share": 1.0, "max_views": 1}
+_NOT_IN_TUNING = {"epochs": 1, "batch_size": 1}
 
 
 def _place(project: Project, job: Job, inputs: list[Any]) -> Path:
@@ -36,18 +38,27 @@ def _place(project: Project, job: Job, inputs: list[Any]) -> Path:
 def _adapters(project: Project, job: Job, pretrained: str, inputs: list[Any]) -> dict[str, Tensor]:
     if not (params := project.params.turn_encoder).tune_layers:
         return {}
-    job = replace(job, settings=job.settings.model_copy(update=_NO_LOSS))
+    job = replace(job, settings=job.settings.model_copy(update=_NO_LOSS | _NOT_IN_TUNING))
     if not (file := _place(project, job, [*inputs, "adapters"])).exists():
         adapters = tune_encoder(job, TurnEncoder(params, pretrained, {}), checkpoint := file.with_suffix(".checkpoint"))
         with atomic_file(file) as draft:
             save_file(adapters, draft)
-        checkpoint.unlink()
+        checkpoint.unlink(missing_ok=True)
     return load_file(file)
+
+
+def _warn_of_reach(dialogues: list[Dialogue], reach: int) -> None:
+    spans = [effect - cause for d in dialogues for effect, turn in enumerate(d.turns) for cause in turn.causes or ()]
+    if far := sum(span > reach for span in spans):
+        print(
+            f"warning: {far:,} of {len(spans):,} links span more than turn_encoder.reach, and score 0.", file=sys.stderr
+        )
 
 
 def main(project: Project) -> None:
     params, name, hardware = project.params, sys.argv[1], Hardware.choose(project.params.hardware)
     files, pretrained = DialogueFiles(name), revision(params.turn_encoder.model)
+    _warn_of_reach(files.dialogues, params.turn_encoder.reach)
     with atomic_folder(files.models) as models:
         for fold in params.dialogue.folds:
             train, dev = files.part(fold, "train"), files.part(fold, "dev")
@@ -56,7 +67,9 @@ def main(project: Project) -> None:
             adapters = _adapters(project, job, pretrained, inputs)
             reader = turn_encoder(project, params.turn_encoder, pretrained, adapters, hardware)
             for one in runs(fold, params.sem_train.seeds, params.sem_train.ccc_weight):
-                settings = job.settings.model_copy(update=_NO_LOSS if one.control else {})
+                settings = job.settings.model_copy(
+                    update={} if job.settings.ccc_weight and not one.control else _NO_LOSS
+                )
                 own = replace(job, seed=one.seed, settings=settings)
                 train_once(_place(project, own, inputs), models / one.name, partial(train_model, own, reader))
 

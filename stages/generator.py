@@ -12,6 +12,8 @@ from stages.runner import run
 def _tuned(project: Project) -> Path:
     """The model depends on no corpus, so one training serves every preset, branch and experiment."""
     from declv.hardware import Hardware
+    from declv.knowledge import comet as prompts
+    from declv.knowledge import triples
     from declv.model import loop
     from declv.pretrained import revision
     from declv.tuning import atomic, generator
@@ -19,6 +21,7 @@ def _tuned(project: Project) -> Path:
     comet, params = project.params.comet, project.params.generator
     hardware = Hardware.choose(project.params.hardware)
     inputs = [revision(comet.model), comet.template, comet.cues, params, str(hardware), atomic, generator, loop]
+    inputs += [prompts, triples]
     folder, checkpoint = project.keyed("generators", inputs), project.keyed("checkpoints", inputs)
     if not folder.exists():
         tuples = atomic.read_tuples(project.downloader)

@@ -2,7 +2,7 @@
 
 import sys
 
-from declv import model, tables
+from declv import consistency, model, tables
 from declv.files import atomic_folder
 from declv.hardware import Hardware
 from declv.model.training import train_model
@@ -19,7 +19,7 @@ def main(project: Project) -> None:
     settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
     settings += [params.ccc.weight, params.ccc.train_views]
     pretrained = revision(params.model.encoder)
-    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, model])
+    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, model, consistency])
     kept = readings(project, params.model, pretrained, hardware) if params.train.frozen_layers == "all" else None
 
     train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")

@@ -8,6 +8,7 @@ import numpy as np
 
 from declv import tables
 from declv.evaluation.bootstrap import describe
+from declv.evaluation.seeds import beside_controls
 from declv.files import write_json
 from declv.hardware import Hardware
 from declv.project import Project
@@ -15,7 +16,7 @@ from declv.video.baselines import commonest_action, linear
 from declv.video.judge import Judge
 from declv.video.network import Segmenter
 from declv.video.project import VideoFiles, segment_rows
-from stages.controls import beside_controls, runs
+from stages.controls import runs
 from stages.runner import run
 
 

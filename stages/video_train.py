@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 from declv import consistency, model, video
+from declv.evaluation import bootstrap
 from declv.files import atomic_folder
 from declv.hardware import Hardware
 from declv.project import Project
@@ -29,10 +30,11 @@ def main(project: Project) -> None:
             ]
             inputs = [data, notes["actions"], notes["background"], params.stride, params.network, str(hardware)]
             for one in runs(split, params.train.seeds, params.train.ccc_weight):
-                settings = params.train.model_copy(update={"seeds": [one.seed], **(_NO_LOSS if one.control else {})})
+                with_loss = params.train.ccc_weight and not one.control
+                settings = params.train.model_copy(update={"seeds": [one.seed], **({} if with_loss else _NO_LOSS)})
                 own, judge = params.model_copy(update={"train": settings}), Judge(dev, notes["background"])
                 task = Objective(train, judge, notes["width"], notes["actions"], own, hardware, one.seed)
-                kept = project.keyed("video-models", [*inputs, settings, consistency, model, video])
+                kept = project.keyed("video-models", [*inputs, settings, consistency, model, video, bootstrap])
                 train_once(kept, models / one.name, partial(train_model, task))
 
 

@@ -85,3 +85,10 @@ def test_a_model_of_the_other_kind_is_named(ask, project, tiny_model, tmp_path):
         ask(model=tiny_model)
     with pytest.raises(SystemExit, match=r"is for dialogues, not events. `declv dialogue` takes it"):
         declv("predict", tmp_path / "talk.txt", "--model", project / "models/dialogue-own/fold-0-seed-0")
+
+
+@pytest.mark.parametrize("arguments", [("train", "x"), ("dialogue_train", "meld"), ("dialogue_llm", "own", "auto_cot")])
+def test_a_stage_that_the_params_dont_ask_for_is_refused(project, monkeypatch, arguments):
+    monkeypatch.chdir(project)
+    with pytest.raises(SystemExit, match=r"params\.yaml asks for no"):
+        declv("stage", *arguments)

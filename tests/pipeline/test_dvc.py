@@ -62,7 +62,7 @@ def test_an_sgld_experiment_reruns_only_training_and_what_follows_and_branches_d
     assert diff["metrics/ccc.json"]["ccc.inconsistency"]["diff"] != 0
     plots = json.loads(sh(repo, "dvc plots diff main other --json"))["data"]
     assert [set(plot["revisions"]) for (plot,) in plots.values()] == [{"main", "other"}] * 3
-    changes = dict(re.findall(r"other +(\w+) +[\d.]+ +(\S+) \(", sh(repo, "declv compare --graphs main other")))
+    changes = dict(re.findall(r"other +(\w+)(?: F1)? +[\d.]+ +(\S+) \(", sh(repo, "declv compare --graphs main other")))
     assert float(changes["all"]) == pytest.approx(100 * diff["metrics/scores.json"]["all.f1"]["diff"], abs=0.06)
     assert float(changes["inconsistency"]) == pytest.approx(
         diff["metrics/ccc.json"]["ccc.inconsistency"]["diff"], abs=1e-4

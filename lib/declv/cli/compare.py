@@ -28,6 +28,10 @@ class _Run(NamedTuple):
     """A row for each test document, if asked for."""
 
 
+def _agree(measured: pd.DataFrame, found: pd.DataFrame) -> bool:
+    return measured.set_index("document")["links"].to_dict() == found.groupby("document")["causal"].sum().to_dict()
+
+
 def _run(revision: str, graphs: bool) -> _Run:
     with TemporaryDirectory() as folder:
 
@@ -45,6 +49,8 @@ def _run(revision: str, graphs: bool) -> _Run:
         found = tables.PREDICTIONS.read(fetch(project.data("predictions.parquet")))
         gold = tables.PAIRS.read(fetch(project.data("corpus/pairs.parquet"))).iloc[found["pair"]]
         measured = tables.CONSISTENCY.read(fetch(project.data("consistency.parquet"))) if graphs else None
+    if measured is not None and not _agree(measured, found):
+        raise DeclvError(f"In '{revision}', ccc didn't run on these predictions. Run it, or drop --graphs.")
     index = pd.MultiIndex.from_frame(found[_PAIR], names=[None] * len(_PAIR))
     return _Run(gold.set_index(index).sort_index(), found.set_index(index).sort_index(), measured)
 
@@ -70,7 +76,7 @@ def _graph_rows(run: _Run, base: _Run, resamples: int) -> Iterator[tuple[str, st
 def _rows(run: _Run, base: _Run, resamples: int) -> Iterator[tuple[str, str, str]]:
     scores = score(run.gold, run.found)
     for scope, gain in compare(run.gold, run.found, base.found, resamples).items():
-        yield scope, f"{100 * scores[scope]['f1']:.1f}", _change(gain, ".1f", 100)
+        yield f"{scope} F1", f"{100 * scores[scope]['f1']:.1f}", _change(gain, ".1f", 100)
     if run.graphs is not None:
         yield from _graph_rows(run, base, resamples)
 
@@ -87,6 +93,6 @@ def run(base: str, others: list[str], graphs: bool) -> None:
             )
         rows += [(other, *row) for row in _rows(results, reference, resamples)]
     width = max(len(row[0]) for row in [*rows, ("run",)])
-    print(f"{'run':{width}}  {'F1 of pairs':14}  {'':6}  change (95% paired bootstrap over documents)")
+    print(f"{'run':{width}}  {'figure':17}  {'':6}  change (95% paired bootstrap over documents)")
     for name, scope, figure, change in rows:
-        print(f"{name:{width}}  {scope:14}  {figure:>6}  {change}".rstrip())
+        print(f"{name:{width}}  {scope:17}  {figure:>6}  {change}".rstrip())

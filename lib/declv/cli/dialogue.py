@@ -34,7 +34,8 @@ def run(
     dialogues_again = chain([first] if (first := next(dialogues, None)) else [], dialogues)
 
     os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error")
-    from declv.dialogue.prediction import graphs, write_table
+    from declv.dialogue.prediction import graphs
+    from declv.dialogue.terminal import write_table
     from declv.extraction.exports import WRITERS
 
     with destination(output) as out:

@@ -97,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("--fold", type=int, help="default: the first of `folds` that trains on the pair")
     explain.add_argument("--top", type=int, default=5, help="candidates to show from each pool (default: 5)")
 
-    compare = add("compare", "compare runs' F1 on the same test pairs, with paired bootstrap intervals")
+    compare = add("compare", "compare runs' F1 on the same pairs of events, with paired bootstrap intervals")
     compare.add_argument("base", help="an experiment, a git revision, or workspace")
     compare.add_argument("others", nargs="*", metavar="other", help="the same; default: workspace")
     compare.add_argument("--graphs", action="store_true", help="also direction, cycles and inconsistency; needs `ccc`")

@@ -2,10 +2,21 @@
 
 import runpy
 import sys
+from itertools import product
+from operator import attrgetter
+from typing import Any
 
 from declv.errors import DeclvError, choices
 from declv.params_file import read_yaml
+from declv.project import Project
 from declv.template import TEMPLATE
+
+
+def _items(stage: dict[str, Any]) -> list[list[str]]:
+    """What the stage's `foreach` or `matrix` stands for in this project."""
+    params = Project.open().params
+    names = stage["matrix"].values() if "matrix" in stage else [stage["foreach"]]
+    return [list(map(str, items)) for items in product(*(attrgetter(name.strip("${}"))(params) for name in names))]
 
 
 def run(name: str, items: list[str]) -> None:
@@ -15,6 +26,8 @@ def run(name: str, items: list[str]) -> None:
     if len(items) != (wanted := stages[name].get("do", stages[name])["cmd"].count("${item")):
         count = ("no further argument", "one further argument", "two further arguments")[wanted]
         raise DeclvError(f"The stage {name} takes {count}. `dvc repro` runs it.")
+    if items and items not in _items(stages[name]):
+        raise DeclvError(f"params.yaml asks for no {name} of '{' '.join(items)}'. See `dvc stage list`.")
     sys.path.insert(0, str(TEMPLATE))
     sys.argv = [name, *items]
     runpy.run_module(f"stages.{name}", run_name="__main__", alter_sys=True)

@@ -1,7 +1,6 @@
-"""The causal graphs of users' dialogues, and a table of them for a person to read."""
+"""The causal graphs of users' dialogues."""
 
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 
 from declv.dialogue.encoder import TurnEncoder
 from declv.dialogue.trained import DialogueModel
@@ -10,10 +9,7 @@ from declv.document import Event
 from declv.errors import DeclvError
 from declv.extraction.graph import Graph, ScoredLink
 from declv.extraction.settings import Settings
-from declv.extraction.terminal import counted, shown
 from declv.hardware import Hardware
-
-_WIDEST_TURN = 70
 
 
 def _transcript(dialogue: Dialogue) -> tuple[str, tuple[Event, ...]]:
@@ -41,22 +37,3 @@ def graphs(dialogues: Iterable[Dialogue], settings: Settings) -> Iterator[Graph]
         kept = rows.loc[(rows["score"] >= threshold) & (rows["score"] > 0), ["cause", "effect", "score"]]
         links = (ScoredLink(str(c), str(e), round(score, 4)) for c, e, score in kept.itertuples(index=False))
         yield Graph(dialogue.id, *_transcript(dialogue), tuple(links))
-
-
-def _lines(graph: Graph) -> Iterator[str]:
-    yield f"{shown(graph.id)}: {counted(len(graph.events), 'turn')}, {counted(len(graph.links), 'link')}"
-    causes: dict[str, list[str]] = {event.id: [] for event in graph.events}
-    for cause, effect, score in graph.links:
-        causes[effect].append(f"{cause} ({score:.2f})")
-    starts = [0, *(event.end + 1 for event in graph.events)]
-    lines = [shown(graph.text[start : event.end]) for start, event in zip(starts, graph.events, strict=False)]
-    width = min(_WIDEST_TURN, max(map(len, lines)))
-    for line, (number, own) in zip(lines, causes.items(), strict=True):
-        short = line if len(line) <= width else f"{line[: width - 1]}…"
-        yield f"{number:>3}  {short:{width}}  {'← ' * bool(own)}{', '.join(own)}".rstrip()
-
-
-def write_table(found: Iterable[Graph], out: BinaryIO) -> None:
-    for number, graph in enumerate(found):
-        out.write((("\n" if number else "") + "\n".join(_lines(graph)) + "\n").encode())
-        out.flush()

@@ -15,7 +15,7 @@ from declv.consistency.similarity import Comparison
 from declv.dialogue.encoder import Features, TurnEncoder
 from declv.dialogue.sem import Sizes
 from declv.dialogue.trained import DialogueModel
-from declv.dialogue.turns import Dialogue, TaskName
+from declv.dialogue.turns import NEUTRAL, Dialogue, TaskName
 from declv.errors import DeclvError
 from declv.hardware import Hardware
 from declv.model import lora
@@ -46,8 +46,14 @@ class _Objective(Task):
         self.job, self.reader, features = job, reader, reader.read(sample, job.hardware)
         self._known = dict(zip((dialogue.id for dialogue in sample), features, strict=True))
         emotions = sorted({turn.emotion for dialogue in job.train for turn in dialogue.turns if turn.emotion})
+        if job.task == "emotions" and emotions == [NEUTRAL]:
+            raise DeclvError(
+                "Every training turn is neutral. Raise dialogue.train_share, or turn_encoder.tune_dialogues."
+            )
         _, layers, width = features[0].turns.shape
         sizes = Sizes(layers, width, features[0].clues.shape[1])
+        # With draws of its own for the views, a model and its control get the same dropout and noise.
+        self._views = torch.Generator()
         torch.manual_seed(job.seed)
         self.model = DialogueModel(job.task, emotions, sizes, reader.params, job.sem)
         self.model.sem.prepare(*((batch for _, batch in self.model.batches(sample, features)) for _ in range(2)))
@@ -59,6 +65,7 @@ class _Objective(Task):
         return self.job.settings.lr if parameter.startswith("model.") else self.reader.params.lr
 
     def batches(self, epoch: int, rng: np.random.Generator) -> list[list[Dialogue]]:
+        self._views.manual_seed(epoch + self.job.seed)
         shuffled, size = [self.job.train[n] for n in rng.permutation(len(self.job.train))], self.job.settings.batch_size
         return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
 
@@ -71,7 +78,9 @@ class _Objective(Task):
             views = min(settings.max_views, max(1, round(settings.view_share * math.comb(batch.mask.shape[1], 2))))
             centred = batch.padded(outputs.represented - outputs.represented.mean(dim=0))
             how = Comparison(settings.similarity == "cosine", self.job.sem.triangular)
-            terms["ccc_loss"] = ordered_inconsistency(outputs.adjacency, centred, batch.mask, views, how=how).mean()
+            terms["ccc_loss"] = ordered_inconsistency(
+                outputs.adjacency, centred, batch.mask, views, self._views, how
+            ).mean()
             total = total + settings.ccc_weight * terms["ccc_loss"]
         return total, terms
 

@@ -26,8 +26,8 @@ class Settings:
         folder = SHIPPED if model is None else Path(model)
         if not (folder / "declv.json").is_file():
             near = sorted(file.parent for depth in ("*", "*/*") for file in folder.glob(f"{depth}/declv.json"))
-            example = near[0] if near else "models/sample/fold-0"
-            raise DeclvError(f"{folder} holds no declv model. Name a fold's folder, such as {example}.")
+            example = f"such as {near[0]}" if near else "from a project's models/"
+            raise DeclvError(f"{folder} holds no declv model. Name a fold's folder, {example}.")
         if threshold is not None and not 0 <= threshold <= 1:
             raise DeclvError(f"The threshold is {threshold}, but should be from 0 to 1.")
         if window is not None and (not isinstance(window, int) or window < 0):

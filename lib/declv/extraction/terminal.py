@@ -44,7 +44,11 @@ def _lines(graph: Graph) -> Iterator[str]:
         yield f"  {row[0]:{left}} {row[1]} {row[2]:{right}}  {row[3]:>5}  {row[4]}"
 
 
-def write_table(graphs: Iterable[Graph], out: BinaryIO) -> None:
-    for number, graph in enumerate(graphs):
-        out.write((("\n" if number else "") + "\n".join(_lines(graph)) + "\n").encode())
+def write_blocks(blocks: Iterable[Iterable[str]], out: BinaryIO) -> None:
+    for number, lines in enumerate(blocks):
+        out.write((("\n" if number else "") + "\n".join(lines) + "\n").encode())
         out.flush()
+
+
+def write_table(graphs: Iterable[Graph], out: BinaryIO) -> None:
+    write_blocks(map(_lines, graphs), out)

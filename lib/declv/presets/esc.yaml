@@ -15,4 +15,5 @@ verdict:
 simcse: {tune: true}
 model: {encoder: FacebookAI/roberta-base, coreference_share: 0.5}
 train: {tolerance: 0.05, threshold: half_f1}
+ccc: {weight: 1.0}
 finder: {every_sentence: false}

@@ -81,7 +81,7 @@ def find_features(folder: Path, frames: Mapping[str, int]) -> tuple[dict[str, Pa
         first, *others = faults
         names = ", ".join(file.name for file in others[:5]) + " and others" * (len(others) > 5)
         more = f" {len(others)} more of the {len(files)} files can't be used: {names}." if others else ""
-        raise DeclvError(f"{faults[first]}{more} {_SOURCE}")
+        raise DeclvError(f"{faults[first]}{more} {_SOURCE} To try without any, set video.features to simulated.")
     for file in tqdm(files.values(), "Checking features", unit="video", delay=2):
         _check_values(file)
     return files, usual

@@ -1,4 +1,4 @@
-"""The LLM's graphs against the gold ones, pooled over labelled pairs, with intervals over dialogues."""
+"""The LLM's graphs against the gold ones, pooled over labelled pairs, with intervals over openings."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -44,7 +44,8 @@ def score(outcomes: list[Outcome], resamples: int) -> dict[str, Any]:
         return float(_f1(table.sum(axis=0)))
 
     last, first = counts(lambda each: each.graph(-1)), counts(lambda each: each.graph(0))
-    weights, (hits, called, causal) = draws(len(scored), resamples), last.sum(axis=0).tolist()
+    openings, units = np.unique([outcome.dialogue.opening for outcome, _ in scored], return_inverse=True)
+    weights, (hits, called, causal) = draws(len(openings), resamples)[:, units], last.sum(axis=0).tolist()
     rounds = Counter(len(outcome.graphs) for outcome in outcomes)
     return {
         "precision": hits / max(called, 1),

@@ -56,9 +56,10 @@ def baselines(train: Sequence[Dialogue], test: Sequence[Dialogue]) -> dict[str, 
         return asked.join(seen.groupby(keys)["label"].mean().rename("score"), on=keys)["score"]
 
     by_place, by_length = frequency(places).fillna(0), pd.Series(0.0, asked.index)
-    for (cause, effect), rows in seen.groupby(places):
-        if (chosen := (asked["cause"] == cause) & (asked["effect"] == effect)).any():
+    wanted = asked.groupby(places).indices
+    for place, rows in seen.groupby(places):
+        if (chosen := wanted.get(place)) is not None:
             fit = Ridge().fit(np.stack(rows["lengths"]), rows["label"])
-            by_length[chosen] = fit.predict(np.stack(asked.loc[chosen, "lengths"]))
+            by_length.iloc[chosen] = fit.predict(np.stack(asked["lengths"].iloc[chosen]))
     scores = {"place": by_place, "lengths": by_length, "opening": frequency(["opening", *places]).fillna(by_place)}
     return {name: asked[KEY].assign(score=score, causal=score >= 0.5) for name, score in scores.items()}
