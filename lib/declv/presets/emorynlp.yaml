@@ -1,4 +1,3 @@
-# Emotion recognition, on an encoder whose upper layers learn the task first.
+# Emotion recognition on EmoryNLP.
 dialogue: {corpora: [emorynlp]}
-turn_encoder: {tune_layers: 4}
 sem_train: {seeds: [0, 1, 2], batch_size: 16}
