@@ -71,9 +71,12 @@ def test_an_sgld_experiment_reruns_only_training_and_what_follows_and_branches_d
 
 def test_a_temporary_experiment_leaves_the_workspace_alone(repo):
     before = contents(repo, "metrics/**/*", "models/**/*", "params.yaml")
-    assert ran(sh(repo, "dvc exp run --temp --name ten -S sgld.steps=10")) == FROM_TRAIN
+    assert (
+        ran(sh(repo, "dvc exp run --temp --name ten -S sgld.steps=10 -S train.head_lr=0.01 evaluate")) == FROM_TRAIN[:2]
+    )
     assert contents(repo, "metrics/**/*", "models/**/*", "params.yaml") == before
     assert re.search(r"^workspace +all", sh(repo, "declv compare ten"), re.MULTILINE)
+    assert "ccc didn't run" in sh(repo, "declv compare --graphs ten", check=False)
     assert sh(repo, "declv compare eleven", check=False).startswith("error: Can't read 'eleven'")
 
 

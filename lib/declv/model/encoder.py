@@ -27,7 +27,7 @@ class Encoder(nn.Module):
     def __init__(self, network: Any, tokenizer: Any, max_tokens: int) -> None:
         super().__init__()
         if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None or tokenizer.pad_token_id is None:
-            raise DeclvError("model.encoder should be an encoder of BERT's kind, such as FacebookAI/roberta-base.")
+            raise DeclvError(f"{tokenizer.name_or_path} is no encoder of BERT's kind, such as FacebookAI/roberta-base.")
         self.network, self.tokenizer = network, tokenizer
         self.width: int = network.config.hidden_size
         self.heads: int = network.config.num_hidden_layers * network.config.num_attention_heads
