@@ -50,7 +50,7 @@ def semicolons(text):
         ("t.csv", "Reports of May,\n\n" + CSV.replace("\nb", "\n,\nid,text\nb"), {}),
         ("t.csv", CSV.replace("id,", "id, ").replace(',"T', ', "T'), {}),
         ("t.tsv", CSV.replace("id,", "id\t").replace(',"T', '\t"T').encode("utf-16"), {"encoding": "utf-16"}),
-        ("t.csv.gz", gzip.compress(CSV.encode("cp1252")), {"encoding": "cp1252"}),
+        ("t.csv.gz", gzip.compress(CSV.encode("cp1252"), mtime=0), {"encoding": "cp1252"}),
         ("t.csv", CSV.replace("id,text", "Key,Body"), {"text": "body", "id": "key"}),
         ("-", CSV, {"kind": "csv"}),
         ("-", "\n" + "\r\n\r\n".join(json.dumps({"ID": a, "Text": b}) for a, b in ROWS), {}),
