@@ -9,7 +9,7 @@ from declv.cache import Cache
 from declv.dialogue import encoder as turn_code
 from declv.dialogue.encoder import TurnEncoder
 from declv.hardware import Hardware
-from declv.model import encoder, packed, reading, tokens
+from declv.model import encoder, lora, packed, reading, tokens
 from declv.project import Project
 from declv.sections.dialogue import TurnEncoderParams
 
@@ -19,5 +19,5 @@ def turn_encoder(
 ) -> TurnEncoder:
     """Its readings are shared by every fold, seed and experiment with the same encoder."""
     weights = [revision, hashlib.sha256(save(adapters)).hexdigest(), str(hardware)]
-    inputs = [*weights, params.context, params.reach, turn_code, encoder, packed, reading, tokens]
+    inputs = [*weights, params.context, params.reach, turn_code, encoder, lora, packed, reading, tokens]
     return TurnEncoder(params, revision, adapters, Cache(project.keyed("readings", inputs).with_suffix(".sqlite")))

@@ -3,6 +3,8 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import torch
+from safetensors.torch import save_file
 
 from builders import document
 from declv import tables
@@ -41,6 +43,13 @@ def test_a_failed_write_leaves_the_old_folder_and_no_draft(tmp_path):
         (draft / "new").touch()
         raise KeyboardInterrupt
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["old", "out"]
+
+
+def test_weights_can_be_read_by_whoever_reads_the_files_beside_them(tmp_path):
+    with atomic_folder(tmp_path / "model") as draft:
+        save_file({"weight": torch.ones(1)}, draft / "weights.safetensors")
+        (draft / "declv.json").touch()
+    assert (tmp_path / "model/weights.safetensors").stat().st_mode == (tmp_path / "model/declv.json").stat().st_mode
 
 
 def test_a_cache_of_a_later_format_is_refused(tmp_path):

@@ -92,6 +92,9 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     draft.mkdir()
     try:
         yield draft
+        # safetensors lets only a file's owner read it, so a model couldn't be served from another account.
+        for weights in draft.rglob("*.safetensors"):
+            weights.chmod(draft.stat().st_mode & 0o666)
         if path.exists():
             path.rename(old)
         draft.rename(path)

@@ -86,8 +86,8 @@ class TurnEncoder:
         return [Features(turns, turns.new_zeros(turn_pairs(len(turns), reach).shape[1], 0)) for turns in parts]
 
     def _read_new(self, dialogues: dict[str, Dialogue], hardware: Hardware) -> Iterator[tuple[str, bytes]]:
-        keys = iter(tqdm(dialogues, "Reading", unit="dialogue", delay=2, leave=False))
         with self.encoder.to(hardware.device).only_reading(), hardware.autocast():
+            keys = iter(tqdm(dialogues, "Reading", unit="dialogue", delay=2, leave=False))
             while some := list(islice(keys, _DIALOGUES_AT_ONCE)):
                 read = self([dialogues[key] for key in some])
                 data = [save({name: part.half().cpu() for name, part in one._asdict().items()}) for one in read]
