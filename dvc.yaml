@@ -170,19 +170,20 @@ stages:
       cmd: python -m stages.train ${item}
       deps: [
         "data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet",
-        stages/train.py, stages/models.py, stages/runner.py, lib/declv/cache.py, lib/declv/config.py,
-        lib/declv/consistency/loss.py, lib/declv/consistency/order.py, lib/declv/consistency/similarity.py,
-        lib/declv/consistency/views.py, lib/declv/document.py, lib/declv/downloads.py, lib/declv/errors.py,
-        lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/bank.py, lib/declv/model/calibration.py,
-        lib/declv/model/checkpoint.py, lib/declv/model/coreference.py, lib/declv/model/encoder.py,
-        lib/declv/model/energy.py, lib/declv/model/finder.py, lib/declv/model/finder_training.py,
-        lib/declv/model/folder.py, lib/declv/model/graph_loss.py, lib/declv/model/info_nce.py, lib/declv/model/loop.py,
-        lib/declv/model/lora.py, lib/declv/model/objective.py, lib/declv/model/packed.py, lib/declv/model/prompt.py,
-        lib/declv/model/reading.py, lib/declv/model/scaler.py, lib/declv/model/scorer.py, lib/declv/model/sgld.py,
-        lib/declv/model/shared.py, lib/declv/model/thresholds.py, lib/declv/model/tokens.py, lib/declv/model/trained.py,
-        lib/declv/model/training.py, lib/declv/pairs.py, lib/declv/params_file.py, lib/declv/pretrained.py,
-        lib/declv/project.py, lib/declv/sections/dialogue.py, lib/declv/sections/dialogue_llm.py,
-        lib/declv/sections/fields.py, lib/declv/sections/video.py, lib/declv/tables.py,
+        stages/train.py, stages/models.py, stages/runner.py, lib/declv/bundled.py, lib/declv/cache.py,
+        lib/declv/config.py, lib/declv/consistency/loss.py, lib/declv/consistency/order.py,
+        lib/declv/consistency/similarity.py, lib/declv/consistency/views.py, lib/declv/document.py,
+        lib/declv/downloads.py, lib/declv/errors.py, lib/declv/files.py, lib/declv/hardware.py, lib/declv/model/bank.py,
+        lib/declv/model/calibration.py, lib/declv/model/checkpoint.py, lib/declv/model/coreference.py,
+        lib/declv/model/encoder.py, lib/declv/model/energy.py, lib/declv/model/finder.py,
+        lib/declv/model/finder_training.py, lib/declv/model/folder.py, lib/declv/model/graph_loss.py,
+        lib/declv/model/info_nce.py, lib/declv/model/loop.py, lib/declv/model/lora.py, lib/declv/model/objective.py,
+        lib/declv/model/packed.py, lib/declv/model/prompt.py, lib/declv/model/reading.py, lib/declv/model/scaler.py,
+        lib/declv/model/scorer.py, lib/declv/model/sgld.py, lib/declv/model/shared.py, lib/declv/model/thresholds.py,
+        lib/declv/model/tokens.py, lib/declv/model/trained.py, lib/declv/model/training.py, lib/declv/pairs.py,
+        lib/declv/params_file.py, lib/declv/pretrained.py, lib/declv/project.py, lib/declv/sections/dialogue.py,
+        lib/declv/sections/dialogue_llm.py, lib/declv/sections/fields.py, lib/declv/sections/video.py,
+        lib/declv/shipped_model/adapters.safetensors, lib/declv/shipped_model/weights.safetensors, lib/declv/tables.py,
       ]
       params: [seed, model, train, finder, energy, contrast, sgld, ccc.weight, ccc.train_views, hardware]
       outs:

@@ -186,6 +186,8 @@ model:
   label_words: [causation, coincidence]
 
 train:
+  # Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base.
+  from_shipped: false
   epochs: 8
   # Documents for shared, pairs for prompt.
   batch_size: 2

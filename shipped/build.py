@@ -14,13 +14,13 @@ import pandas as pd
 import torch
 
 from declv import model as model_code
+from declv.bundled import SHIPPED
 from declv.corpora.ctb import read_ctb
 from declv.corpora.esc import read_esc
 from declv.document import Document
 from declv.errors import exit_on_error
 from declv.extraction.extractor import WINDOW, Extractor
 from declv.extraction.graph import Graph
-from declv.extraction.settings import SHIPPED
 from declv.extraction.texts import Text
 from declv.files import atomic_folder, write_json
 from declv.hardware import Hardware

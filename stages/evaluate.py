@@ -35,6 +35,7 @@ def main(project: Project) -> None:
         "scorer": model.params.scorer,
         "encoder": model.params.encoder,
         "encoder_tuned": model.encoder_tuned,
+        "from_shipped": model.training["from_shipped"],
     }
     for stage in ("knowledge", "comet", "distill", "rank", "triplets"):
         used |= read_json(project.summary(stage))["used"]

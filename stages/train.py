@@ -3,7 +3,9 @@
 import sys
 
 from declv import consistency, model, tables
-from declv.files import atomic_folder
+from declv.bundled import SHIPPED
+from declv.cache import content_key
+from declv.files import atomic_folder, sha256
 from declv.hardware import Hardware
 from declv.model.training import train_model
 from declv.pretrained import revision
@@ -19,6 +21,8 @@ def main(project: Project) -> None:
     settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
     settings += [params.ccc.weight, params.ccc.train_views]
     pretrained = revision(params.model.encoder)
+    if params.train.from_shipped:
+        pretrained = content_key(pretrained, [sha256(file) for file in sorted(SHIPPED.glob("*.safetensors"))])
     checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, model, consistency])
     kept = readings(project, params.model, pretrained, hardware) if params.train.frozen_layers == "all" else None
 

@@ -22,6 +22,8 @@ from declv.params_file import load_params, parse_params
         ({"train": {"frozen_layers": -1}}, "train.frozen_layers is -1, but should be all, or a whole number from 0"),
         ({"train": {"lora_rank": 8}}, "train.frozen_layers is all, but train.lora_rank trains the encoder"),
         ({"model": {"scorer": "prompt"}}, "train.frozen_layers is all, but the prompt scorer trains the encoder"),
+        ({"train": {"from_shipped": True}}, "Set model.encoder to FacebookAI/roberta-base"),
+        ({"train": {"from_shipped": True}, "corpus": {"format": "esc"}}, "that model has learned ESC's labels"),
         ({"folds": [5]}, "should hold different numbers from 0 to 4"),
     ],
 )

@@ -7,8 +7,8 @@ import pytest
 
 import declv
 from builders import document
+from declv.bundled import SHIPPED
 from declv.extraction.graph import Graph, ScoredLink
-from declv.extraction.settings import SHIPPED
 from declv.params_file import load_params
 from shipped.card import card
 from shipped.data import PASSAGES, joined, labelled_part, parse_passage, read_passages, training_passages

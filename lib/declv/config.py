@@ -216,6 +216,7 @@ ThresholdRule = Literal["best_f1", "half_f1"]
 
 
 class TrainParams(Section):
+    from_shipped: bool = False
     epochs: Count = 8
     batch_size: Count = 2
     encoder_lr: Weight = 5e-5
@@ -330,6 +331,20 @@ class Params(Section):
             needs = "train.lora_rank" if self.train.lora_rank else "the prompt scorer"
             raise ValueError(
                 f"train.frozen_layers is all, but {needs} trains the encoder. Set it to a number, such as 0"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _shipped_model_fits(self) -> Self:
+        if not self.train.from_shipped:
+            return self
+        if self.corpus.format == "esc":
+            raise ValueError("train.from_shipped would leak: that model has learned ESC's labels. Turn it off")
+        shape = (self.model.encoder, self.model.width, self.train.frozen_layers)
+        if shape != ("FacebookAI/roberta-base", 128, "all"):
+            raise ValueError(
+                "train.from_shipped needs that model's shape. "
+                "Set model.encoder to FacebookAI/roberta-base, model.width to 128 and train.frozen_layers to all"
             )
         return self
 

@@ -22,7 +22,7 @@ def test_a_project_made_by_the_wheel_runs_on_the_users_corpus(tmp_path):
         env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
         return subprocess.run(command, cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    assert str(tmp_path) in run(sys.executable, "-c", "from declv.template import TEMPLATE; print(TEMPLATE)")
+    assert str(tmp_path) in run(sys.executable, "-c", "from declv.bundled import TEMPLATE; print(TEMPLATE)")
     run("declv", "init", "my project", "--corpus", "mine.jsonl", "--encoding", "cp1252")
     run("dvc", "repro", "corpus", cwd=(project := tmp_path / "my project"))
     assert json.loads((project / "metrics/stages/corpus.json").read_bytes())["documents"] == 50

@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file
 from scipy.special import logit
 
+from declv.bundled import SHIPPED
 from declv.config import CccParams, ContrastParams, HardwareParams, SgldParams
 from declv.consistency import inconsistency
 from declv.errors import DeclvError
@@ -67,6 +68,21 @@ def test_links_directions_and_energies_are_learned(tiny, data, cpu, tmp_path, sc
     assert (found["causal"] == train["causal"]).mean() > 0.95
     assert ((found["forward"] > 0.5) == (train["direction"] > 0))[train["causal"]].mean() > 0.85
     assert history[-1]["contrast_loss"] < 0.3 < history[0]["contrast_loss"]
+
+
+def test_one_document_is_enough_when_training_starts_from_the_shipped_model(corpus, cpu, tmp_path):
+    train, dev = (corpus.pairs_in([document.id]) for document in corpus.documents[:2])
+    values = {"model": {"encoder": "FacebookAI/roberta-base"}, "train": {"from_shipped": True, "epochs": 1}}
+    no_triplets = pd.DataFrame(columns=["query", "positive", "negative"], dtype=np.int64)
+    model, history = train_model(corpus, train, dev, no_triplets, parse_params(values), cpu, tmp_path / "checkpoint")
+    assert history[0]["dev_average_precision"] > 0.8 and model.training["dev_event_word_f1"] > 0.8
+    assert not torch.equal(
+        model.scorer.output.weight, load_file(SHIPPED / "weights.safetensors")["scorer.output.weight"]
+    )
+
+    model.save(tmp_path / "model")
+    groups = corpus.by_document(dev)
+    pd.testing.assert_frame_equal(Model.load(tmp_path / "model").predict(groups, cpu), model.predict(groups, cpu))
 
 
 def test_the_loss_is_cross_entropy_plus_lambda_times_info_nce(tiny, data):

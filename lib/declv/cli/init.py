@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from declv.bundled import TEMPLATE
 from declv.errors import DeclvError
 from declv.params_file import parse_params, write_params
-from declv.template import TEMPLATE
 
 _IGNORED = "/.cache/\n/data/\n/models/\n*.partial\n"
 _HEADING = "# `dvc repro` runs these stages. DVC doesn't see declv's code: after an upgrade, run `dvc repro --force`.\n"

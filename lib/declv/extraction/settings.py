@@ -6,10 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from declv.bundled import SHIPPED
 from declv.config import HardwareParams
 from declv.errors import DeclvError
-
-SHIPPED = Path(__file__).parents[1] / "shipped_model"
 
 
 @dataclass(frozen=True)

@@ -73,12 +73,13 @@ def train_finder(
     params: FinderParams,
     hardware: Hardware,
     seed: int,
+    start: EventFinder | None = None,
 ) -> tuple[EventFinder, dict[str, float]]:
-    """The finder, with its threshold chosen on `dev`, and its figure there."""
+    """The finder, with its threshold chosen on `dev`, and its figure there. It is `start`, if given."""
     seen, held_out = (_words(encoder, part, params.every_sentence, hardware) for part in (train, dev))
     torch.manual_seed(seed)
-    task = _Tagging(EventFinder(encoder.width), seen, held_out).to(hardware.device)
-    for states in seen[0].split(10_000):
+    task = _Tagging(start or EventFinder(encoder.width), seen, held_out).to(hardware.device)
+    for states in () if start else seen[0].split(10_000):
         task.finder.scaler.add(states)
     schedule = Schedule(params.epochs, 0.1, True, _WEIGHT_DECAY, 0.0)
     optimizer = new_optimizer(task, schedule.weight_decay)

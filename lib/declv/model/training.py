@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from declv.bundled import SHIPPED
 from declv.cache import Cache
 from declv.config import Params
 from declv.hardware import Hardware
@@ -20,10 +21,12 @@ from declv.pairs import Corpus
 from declv.pretrained import revision
 
 
-def trainable_scorer(params: Params, readings: Cache | None = None) -> Scorer:
+def trainable_scorer(params: Params, readings: Cache | None = None, start: Model | None = None) -> Scorer:
     """A fixed encoder keeps its readings in `readings`, or else in memory."""
     torch.manual_seed(params.seed)
-    scorer = new_scorer(params.model)
+    scorer = new_scorer(params.model, start.pretrained if start else None)
+    if start:
+        scorer.load_state_dict(start.scorer.state_dict())
     scorer.encoder.network.get_input_embeddings().requires_grad_(not params.train.freeze_embeddings)
     scorer.encoder.freeze(params.train.frozen_layers)
     if scorer.encoder.fixed:
@@ -44,24 +47,29 @@ def train_model(
     readings: Cache | None = None,
 ) -> tuple[Model, list[dict[str, float]]]:
     """The model, with its epoch and thresholds chosen on `dev`, and a row of figures for each epoch."""
-    scorer, settings = trainable_scorer(params, readings), params.train
+    start = Model.load(SHIPPED) if params.train.from_shipped else None
+    scorer, settings = trainable_scorer(params, readings, start), params.train
     task = Objective(scorer, corpus, train, dev, triplets, params).to(hardware.device)
-    with scorer.encoder.only_reading(), hardware.autocast():
-        scorer.prepare(corpus.by_document(train))
+    # A trained head keeps the means and spreads that it learned with.
+    if not start:
+        with scorer.encoder.only_reading(), hardware.autocast():
+            scorer.prepare(corpus.by_document(train))
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
     progress = fit(task, schedule, hardware, params.seed, checkpoint)
-    adapters = lora.merge(scorer.encoder.network)
+    adapters = start.adapters if start else lora.merge(scorer.encoder.network)
     centre = Scaler(scorer.width)
     with torch.no_grad(), hardware.autocast():
         scored = task.predict_dev()
         for group in corpus.by_document(dev):
             centre.add(scorer.event_vectors(group))
     seen, held_out = ([group.document for group in corpus.by_document(part)] for part in (train, dev))
-    finder, found = train_finder(scorer.encoder, seen, held_out, params.finder, hardware, params.seed)
+    finder = start.finder if start else None
+    finder, found = train_finder(scorer.encoder, seen, held_out, params.finder, hardware, params.seed, finder)
     scorer.encoder.forget()
     chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored, settings.threshold) | found
     # The prompt scorer also trains the network's own head, which no adapter holds.
     small = scorer.encoder.fixed or (bool(adapters) and params.model.scorer == "shared")
+    pretrained = start.pretrained if start else revision(params.model.encoder)
     model = Model(
         scorer=scorer,
         energy=task.energy,
@@ -71,8 +79,8 @@ def train_model(
         reach=int(train["distance"].max()),
         params=params.model,
         energy_params=params.energy,
-        training={"pairs": len(train), "hardware": str(hardware), **chosen},
-        pretrained=revision(params.model.encoder) if small else None,
+        training={"pairs": len(train), "hardware": str(hardware), "from_shipped": bool(start), **chosen},
+        pretrained=pretrained if small else None,
         adapters=adapters if small else {},
     )
     return model, progress.history
