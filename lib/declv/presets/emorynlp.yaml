@@ -1,3 +1,4 @@
-# Emotion recognition on EmoryNLP.
+# Emotion recognition on EmoryNLP, with an encoder whose upper layers learn the task first.
 dialogue: {corpora: [emorynlp]}
+turn_encoder: {tune_layers: 4}
 sem_train: {seeds: [0, 1, 2], batch_size: 16}
