@@ -4,8 +4,7 @@ import sys
 
 from declv import consistency, model, tables
 from declv.bundled import SHIPPED
-from declv.cache import content_key
-from declv.files import atomic_folder, sha256
+from declv.files import atomic_folder
 from declv.hardware import Hardware
 from declv.model.training import train_model
 from declv.pretrained import revision
@@ -20,11 +19,11 @@ def main(project: Project) -> None:
     files = [triplets, *sorted(project.data("corpus").glob("*.parquet"))]
     settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
     settings += [params.ccc.weight, params.ccc.train_views]
-    pretrained = revision(params.model.encoder)
-    if params.train.from_shipped:
-        pretrained = content_key(pretrained, [sha256(file) for file in sorted(SHIPPED.glob("*.safetensors"))])
+    pretrained, from_shipped = revision(params.model.encoder), params.train.from_shipped
+    files += sorted(SHIPPED.glob("*.safetensors")) if from_shipped else []
     checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, model, consistency])
-    kept = readings(project, params.model, pretrained, hardware) if params.train.frozen_layers == "all" else None
+    fixed = params.train.frozen_layers == "all"
+    kept = readings(project, params.model, pretrained, from_shipped, hardware) if fixed else None
 
     train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")
     print(f"Training on {len(train):,} pairs ({hardware})", file=sys.stderr)

@@ -7,9 +7,12 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from builders import STAGES, contents, copy_project, make_project, run_stages, set_params
 from declv import tables
+from declv.config import Params
 from declv.errors import DeclvError
 from declv.files import read_json
 from declv.model.packed import PackedPass
+from declv.project import Project
+from stages.models import readings
 
 EVERYTHING = ("data/**/*", "models/**/*", "metrics/**/*")
 
@@ -119,6 +122,14 @@ def test_a_few_shot_run_with_random_triplets_reads_only_its_own_documents(finish
     few, whole = (read_json(folder / "metrics/scores.json")["used"] for folder in (tmp_path, finished))
     assert (few["triplet_choice"], few["queries"], few["test_pairs"]) == ("random", len(train), whole["test_pairs"])
     assert few["queries"] < whole["queries"] / 1.5
+
+
+def test_the_shipped_encoder_gets_no_readings_of_the_plain_one(cpu, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    project = Project(Params())
+    readings(project, project.params.model, "revision", False, cpu).put([("document", b"plain")])
+    found = [readings(project, project.params.model, "revision", own, cpu).get("document") for own in (False, True)]
+    assert found == [b"plain", None]
 
 
 def test_one_sentence_pairs_and_documents_without_pairs(tiny, tmp_path):
