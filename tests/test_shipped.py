@@ -9,7 +9,7 @@ import declv
 from builders import document
 from declv.bundled import SHIPPED
 from declv.extraction.graph import Graph, ScoredLink
-from declv.params_file import load_params
+from declv.params_file import load_params, parse_params
 from shipped.card import card
 from shipped.data import PASSAGES, joined, labelled_part, parse_passage, read_passages, training_passages
 from shipped.scores import calibration_error, score
@@ -50,7 +50,8 @@ def test_it_is_small_and_its_card_and_params_are_those_of_its_run():
     results = json.loads((SHIPPED / "scores.json").read_bytes())
     assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 20e6
     assert (SHIPPED / "README.md").read_text("utf-8") == card(results)
-    assert results["params"] == load_params(PASSAGES.parent / "params.yaml").model_dump(include=set(results["params"]))
+    recorded, recipe = parse_params(results["params"]), load_params(PASSAGES.parent / "params.yaml")
+    assert all(getattr(recorded, section) == getattr(recipe, section) for section in results["params"])
     assert results["trained_on"]["passages"] == len(training_passages())
 
 
