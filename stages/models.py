@@ -4,7 +4,7 @@ from declv.bundled import SHIPPED
 from declv.cache import Cache
 from declv.config import ModelParams
 from declv.hardware import Hardware
-from declv.model import encoder, packed, reading, tokens
+from declv.model import encoder, lora, packed, reading, tokens
 from declv.model.trained import Model
 from declv.project import Project
 
@@ -12,7 +12,7 @@ from declv.project import Project
 def readings(project: Project, params: ModelParams, revision: str, from_shipped: bool, hardware: Hardware) -> Cache:
     """They hold no label and depend on no fold, so all folds and experiments share them."""
     inputs = [params.encoder, revision, params.max_tokens, str(hardware), encoder, packed, reading, tokens]
-    inputs += [SHIPPED / "adapters.safetensors"] if from_shipped else []
+    inputs += [SHIPPED / "adapters.safetensors", lora] if from_shipped else []
     return Cache(project.keyed("readings", inputs).with_suffix(".sqlite"))
 
 

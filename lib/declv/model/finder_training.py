@@ -66,6 +66,14 @@ class _Tagging(Task):
         return {"dev_event_word_f1": float(f1_score(gold, scores >= threshold, zero_division=0))}
 
 
+def _new_finder(states: Tensor) -> EventFinder:
+    """A random one, which standardises its inputs by `states`."""
+    finder = EventFinder(states.shape[1])
+    for part in states.split(10_000):
+        finder.scaler.add(part)
+    return finder
+
+
 def train_finder(
     encoder: Encoder,
     train: Sequence[Document],
@@ -78,9 +86,7 @@ def train_finder(
     """The finder, with its threshold chosen on `dev`, and its figure there. It is `start`, if given."""
     seen, held_out = (_words(encoder, part, params.every_sentence, hardware) for part in (train, dev))
     torch.manual_seed(seed)
-    task = _Tagging(start or EventFinder(encoder.width), seen, held_out).to(hardware.device)
-    for states in () if start else seen[0].split(10_000):
-        task.finder.scaler.add(states)
+    task = _Tagging(start or _new_finder(seen[0]), seen, held_out).to(hardware.device)
     schedule = Schedule(params.epochs, 0.1, True, _WEIGHT_DECAY, 0.0)
     optimizer = new_optimizer(task, schedule.weight_decay)
     for epoch in range(schedule.epochs):
