@@ -179,6 +179,15 @@ stages:
       params: [general.maven, general.seed, general.fast, general.plain_words, general.threshold, hardware]
       outs: ["models/general-${item}/fast"]
 
+  general_export:
+    foreach: ${general.builds}
+    do:
+      cmd: python -m stages.general_export ${item}
+      deps: ["models/general-${item}/fast",
+             stages/general_export.py, lib/declv/events/data, lib/declv/events/model, lib/declv/events/general,
+             lib/declv/nn, lib/declv/consistency, lib/declv/metrics.py]
+      outs: ["models/general-${item}/exported"]
+
   general_baselines:
     foreach: ${general.builds}
     do:
@@ -194,7 +203,7 @@ stages:
     do:
       cmd: python -m stages.general_evaluate ${item}
       deps: ["${general.passages}", "models/general-${item}/accurate", "models/general-${item}/fast",
-             "models/general-${item}/baselines.json",
+             "models/general-${item}/exported", "models/general-${item}/baselines.json",
              stages/general_evaluate.py, lib/declv/events/data, lib/declv/events/model, lib/declv/events/general,
              lib/declv/nn, lib/declv/consistency, lib/declv/metrics.py]
       params: [general.maven, general.test, evaluate, hardware]

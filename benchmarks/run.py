@@ -10,26 +10,21 @@ import platform
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from declv.events.data.project import EventProject
+from declv.events.predict import speed
 from declv.io import tables
 from declv.io.files import atomic_folder, read_json, write_json
 from declv.params.file import read_yaml
 
 
 def measure(command: list[str]) -> dict[str, float]:
-    started = time.perf_counter()
-    process = subprocess.Popen(command)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"error: `{' '.join(command)}` failed.")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"seconds": round(time.perf_counter() - started), "peak_gb": round(peak / 1e9, 2)}
+    cost = speed.measure(command)
+    return {"seconds": round(cost.seconds), "peak_gb": round(cost.peak_mb / 1e3, 2)}
 
 
 def verification_as_predictions(project: EventProject) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.run import measure
 from declv.events.general.passages import read_bracketed
+from declv.events.predict.speed import measure
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
         [p.text for p in read_bracketed(Path(f"data/passages/events/{n}.txt"))] for n in ("articles", "everyday")
     )
     inputs = {"one sentence.txt": sentences[0]}
-    for size in (10_000, 100_000):
+    for size in (1_000, 30_000, 300_000):
         inputs[f"{size:,} words.txt"] = " ".join(islice(cycle(" ".join(articles).split()), size))
     for size in (1_000, 10_000):
         lines = (json.dumps({"text": text}) for text in islice(cycle(sentences), size))
@@ -24,9 +24,7 @@ def main() -> None:
         for name, text in inputs.items():
             (path := Path(folder, name)).write_text(text, "utf-8")
             cost = measure(["declv", "predict", str(path), "-o", f"{folder}/out.jsonl", *sys.argv[1:]])
-            graphs = [json.loads(line) for line in Path(folder, "out.jsonl").read_text("utf-8").splitlines()]
-            counts = {key: sum(len(graph[key]) for graph in graphs) for key in ("events", "links")}
-            print(path.stem, cost | counts | {"words": sum(len(g["text"].split()) for g in graphs)}, flush=True)
+            print(f"{path.stem}: {cost.seconds:.1f} s, {cost.peak_mb:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

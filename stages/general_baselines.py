@@ -6,9 +6,9 @@ from dataclasses import replace
 from declv.events.data.document import Link
 from declv.events.general.decoding import Input
 from declv.events.general.evaluation import agreement, as_found, evaluate, evaluate_given
-from declv.events.general.model import Found
+from declv.events.general.finder import Found
 from declv.events.general.project import GeneralProject
-from declv.events.predict.extractor import FoldExtractor
+from declv.events.predict.folds import FoldExtractor
 from declv.events.predict.settings import Settings
 from declv.events.predict.texts import Text
 from declv.io.bundled import SHIPPED

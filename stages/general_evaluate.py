@@ -1,13 +1,17 @@
 """Score both sizes of the general model's build that the first argument names, and write its card."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from declv.events.general.corpora import LABELS
 from declv.events.general.evaluation import card, evaluate_general
 from declv.events.general.model import GeneralModel
 from declv.events.general.project import GeneralProject
+from declv.events.general.runtime import load_exported
 from declv.io.files import atomic_file, read_json, write_json
 from declv.nn.hardware import Hardware
 from stages.runner import run
@@ -18,13 +22,16 @@ def main(project: GeneralProject) -> None:
     corpora, resamples = project.corpora, project.params.evaluate.resamples
     roles, results = ("dev", "test") if params.test else ("dev",), dict[str, Any]()
     for name in ("fast", "accurate"):
-        model = GeneralModel.load(folder := project.model(build, name))
-        results[name] = {role: evaluate_general(model, corpora, role, resamples, hardware) for role in roles} | {
+        model = GeneralModel.load(folder := project.model(build, "exported" if name == "fast" else name))
+        finder = load_exported(folder) if name == "fast" else model.finder(hardware)
+        results[name] = {role: evaluate_general(finder, corpora, role, resamples) for role in roles} | {
             "threshold": model.threshold,
             "megabytes": sum(file.stat().st_size for file in folder.iterdir()) / 1e6,
             "training": model.training,
             "params": getattr(params, name).model_dump(),
         }
+    floats = GeneralModel.load(project.model(build, "fast")).finder(replace(hardware, dtype=torch.float32))
+    results["fast_in_float32"] = {roles[-1]: evaluate_general(floats, corpora, roles[-1], resamples)}
     documents = {source: corpora.part(source, "train") for source in LABELS}
     results["used"] = {
         "part": roles[-1],

@@ -1,6 +1,7 @@
 """The one error that users see, and the wording shared by its messages."""
 
 import difflib
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,30 @@ class Faults(DeclvError):
 
     def __str__(self) -> str:
         return self.faults[0]
+
+
+def install_line(extra: str = "") -> str:
+    """The command that installs the whole of declv, from where this copy came."""
+    from importlib.metadata import distributions
+
+    found = (one.read_text("direct_url.json") for name in ("declv-slim", "declv") for one in distributions(name=name))
+    origin, name = json.loads(next(filter(None, found), "{}")), f"declv[{extra}]" if extra else "declv"
+    if git := origin.get("vcs_info"):
+        return f'pip install "{name} @ git+{origin["url"]}@{git["commit_id"]}"'
+    if "dir_info" in origin:
+        return f'pip install "{name} @ {origin["url"].removesuffix("/slim")}"'
+    return f'pip install ".{name.removeprefix("declv")}"  # in a clone of declv'
+
+
+@contextmanager
+def needs_more(what: str, line: str | None = None) -> Iterator[None]:
+    """Turns the import of a library that the slim distribution leaves out into a message."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (library := (error.name or "declv").partition(".")[0]) in ("declv", "stages"):
+            raise
+        raise DeclvError(f"{what} needs {library}, which is not installed. Run: {line or install_line()}") from None
 
 
 @contextmanager

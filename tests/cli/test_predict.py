@@ -8,6 +8,10 @@ import time
 import pytest
 
 from builders import SAMPLE, declv
+from declv.cli.progress import Progress
+from declv.events.predict.extractor import load_extractor
+from declv.events.predict.settings import Settings
+from declv.events.predict.texts import Text
 
 LOADED = """
 import sys
@@ -47,6 +51,46 @@ def test_the_format_follows_the_flag_or_the_ending(tiny_model, tmp_path, capsys)
         declv("predict", SAMPLE, "-o", tmp_path / "out.xlsx")
 
 
+@pytest.fixture
+def journals(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache := tmp_path_factory.mktemp("cache")))
+    return cache / "declv/unfinished"
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "parquet"])
+def test_a_killed_run_goes_on_after_its_finished_texts(tmp_path, journals, ending):
+    lines = [json.dumps({"text": f"Storm {n} cut the power, so trains stopped."}) + "\n" for n in range(700)]
+    command = ["declv", "predict", "-", "-o", output := tmp_path / f"out.{ending}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as run:
+        run.stdin.write("".join(lines))
+        run.stdin.flush()
+        while run.poll() is None and sum(file.read_bytes().count(b"\n") for file in journals.glob("*")) < 100:
+            time.sleep(0.05)
+        run.kill()
+    (journal,) = journals.iterdir()
+    assert b"Storm" not in journal.read_bytes()
+    journal.write_bytes(journal.read_bytes()[:-9])
+    lines[90] = lines[0]
+    resumed = subprocess.run(command, input="".join(lines[:120]), capture_output=True, text=True, check=True)
+    assert "Resuming after 90 finished" in resumed.stderr
+    assert (list(tmp_path.iterdir()), list(journals.iterdir())) == ([output], [])
+    written = output.read_bytes()
+    subprocess.run(command, input="".join(lines[:120]), text=True, check=True)
+    assert output.read_bytes() == written
+
+
+def test_the_bar_counts_each_word_of_this_run_once():
+    texts = [Text("", "The storm cut power, so the well-lit trains stopped.\n\n" * 40), Text("", "It fell.")]
+    progress, seen = Progress(362 + 3, shown=True), []
+    progress.skip("Done before, too")
+    extractor = load_extractor(Settings.of(None, None, None, "auto", "auto"))
+    for graph in extractor.graphs(texts, lambda words: (seen.append(words), progress.advance(words))):
+        progress.finish(graph)
+    assert (sum(seen), max(seen)) == (362, 9)
+    assert "100%" in str(progress._bar) and "362/362" in str(progress._bar)
+    progress.close()
+
+
 def test_a_damaged_model_is_named(tiny_model, tmp_path):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     notes = json.loads((folder / "declv.json").read_text())
@@ -55,7 +99,7 @@ def test_a_damaged_model_is_named(tiny_model, tmp_path):
         declv("predict", SAMPLE, "--model", folder)
 
 
-def test_a_terminated_run_leaves_the_old_output_and_no_draft(tiny_model, tmp_path):
+def test_a_terminated_run_leaves_the_old_output_and_no_draft(tiny_model, tmp_path, journals):
     (output := tmp_path / "out.jsonl").write_text("old")
     with subprocess.Popen(["declv", "predict", "-", "--model", tiny_model, "-o", output], stdin=subprocess.PIPE) as run:
         run.stdin.write(SAMPLE.read_bytes())

@@ -5,7 +5,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from declv.consistency.measure import causal_order, measure
+from declv.consistency.graphs import causal_order, gaps
+from declv.consistency.measure import measure
 from declv.consistency.similarity import choose_views, noise_gram, similarities
 
 
@@ -23,7 +24,7 @@ def test_against_explicit_inverses_at_full_width():
         return (rows @ rows.T)[np.tril_indices(5, -1)]
 
     rng = np.random.default_rng(0)
-    adjacency, vectors, gaps = random_graph(rng, 5), rng.normal(size=(5, 7)), []
+    adjacency, vectors, squares = random_graph(rng, 5), rng.normal(size=(5, 7)), []
     noise = (np.eye(5) - adjacency) @ vectors
     noise /= np.linalg.norm(noise, axis=1, keepdims=True)
     for i in range(5):
@@ -31,8 +32,9 @@ def test_against_explicit_inverses_at_full_width():
             view = adjacency.copy()
             view[[i, j]] = 0
             mixing = np.linalg.inv(np.eye(5) - view)
-            gaps.append((cosines(mixing @ noise) - cosines(mixing)) ** 2)
-    assert inconsistency(adjacency, vectors) == pytest.approx(np.mean(gaps))
+            squares.append((cosines(mixing @ noise) - cosines(mixing)) ** 2)
+    assert inconsistency(adjacency, vectors) == pytest.approx(np.mean(squares))
+    assert gaps(adjacency, vectors, 100)[np.tril_indices(5, -1)] == pytest.approx(np.mean(squares, axis=0))
 
 
 @pytest.mark.parametrize("size", [4, 8])

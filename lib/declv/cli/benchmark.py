@@ -1,15 +1,17 @@
 """`declv benchmark`."""
 
 import os
+import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from declv.events.data.pairs import Corpus
-from declv.events.data.project import EventProject
+from declv.errors import DeclvError
+from declv.events.predict.readers import Reader
+from declv.events.predict.speed import time_commands
+from declv.events.predict.texts import Columns
 from declv.io.files import write_json
-from declv.nn.hardware import Hardware
+from declv.io.inputs import list_files
 
 _LABELS = {
     "matrix_product": "The machine's matrix products",
@@ -35,11 +37,16 @@ def _row(name: str, case: dict[str, Any]) -> str:
     return f"{_LABELS[name]:30}{speed:>34}{case['gflops']['median']:10,.0f}{case['peak_gb']:9.2f}"
 
 
-def run(documents: int, repeats: int, json: Path | None) -> None:
+def _pairs(documents: int, repeats: int) -> dict[str, Any]:
     # The cases' processes inherit these.
     os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error", TQDM_DISABLE="1")
+    import numpy as np
+
+    from declv.events.data.pairs import Corpus
+    from declv.events.data.project import EventProject
     from declv.events.evaluate.speed_cases import CASES
     from declv.events.evaluate.timing import measure_apart, ratios
+    from declv.nn.hardware import Hardware
 
     project = EventProject.open()
     params, names = project.params, project.corpus.pairs["document"].unique()
@@ -64,5 +71,32 @@ def run(documents: int, repeats: int, json: Path | None) -> None:
         cases[case.__name__] = measure_apart(case, corpus, params, repeats)
         print(_row(case.__name__, cases[case.__name__]), flush=True)
     print(_SUMMARY.format(**ratios(cases)))
+    return {"ratios": ratios(cases), "cases": cases, "used": used}
+
+
+def _raw_text(files: list[Path], against: list[str], repeats: int) -> dict[str, Any]:
+    commands = {"declv": [sys.executable, "-m", "declv.cli.main", "predict", "{input}", "-o", "{output}"]}
+    for name, _, command in (one.partition("=") for one in against):
+        try:
+            commands[name] = shlex.split(command)
+        except ValueError as error:
+            raise DeclvError(f"Can't read the command of --against {name}: {error}.") from None
+        if "{input}" not in commands[name]:
+            raise DeclvError("--against takes a name and a command, such as 'mine=tool {input} -o {output}'.")
+    reader = Reader(None, "utf-8", Columns())
+    results = time_commands(commands, [t.text for file in list_files(files, None) for t in reader.read(file)], repeats)
+    print("; ".join(f"{name}: {value:,}" for name, value in results["used"].items()), end="\n\n")
+    print(f"{'':20}{'words a second: one core':>26}{'all cores':>11}{'start, s':>10}{'peak MB':>9}")
+    for name, own in results["commands"].items():
+        rest = "{words_a_second:11,.0f}{start:10.1f}{peak_mb:9,.0f}".format(**own["all_cores"])
+        print(f"{name:20}{own['one_core']['words_a_second']:26,.0f}{rest}")
+    print(f"{'its encoder alone':20}{results['encoder_words_a_second']:26,.0f}")
+    return results
+
+
+def run(files: list[Path], against: list[str], documents: int, repeats: int, json: Path | None) -> None:
+    if against and not files:
+        raise DeclvError("--against compares commands on raw text. Name the files to read.")
+    results = _raw_text(files, against, repeats) if files else _pairs(documents, repeats)
     if json:
-        write_json(json, {"ratios": ratios(cases), "cases": cases, "used": used})
+        write_json(json, results)

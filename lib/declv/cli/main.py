@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from declv.errors import exit_on_error
+from declv.errors import exit_on_error, needs_more
 from declv.io.bundled import PRESETS
 
 
@@ -103,9 +103,14 @@ def _parser() -> argparse.ArgumentParser:
 
     add("parallel", "like `dvc repro`, but train the folds side by side, one on each GPU")
 
-    benchmark = add("benchmark", "time prediction and training on the project's corpus, beside other ways")
-    benchmark.add_argument("--documents", type=_count, default=16, help="how many to sample (default: 16)")
-    benchmark.add_argument("--repeats", type=_count, default=3, help="timed runs after the warm-up (default: 3)")
+    benchmark = add("benchmark", "time prediction on your texts, or else prediction and training on the corpus")
+    benchmark.add_argument("files", nargs="*", type=Path, metavar="FILE", help="documents; default: the corpus")
+    purpose = "also time that command on the documents; {input} is a JSONL file, and {output} one to write"
+    benchmark.add_argument("--against", action="append", default=[], metavar="NAME=COMMAND", help=purpose)
+    benchmark.add_argument(
+        "--documents", type=_count, default=16, help="how many of the corpus to sample (default: 16)"
+    )
+    benchmark.add_argument("--repeats", type=_count, default=3, help="timed runs (default: 3)")
     benchmark.add_argument("--json", type=Path, metavar="FILE", help="also write the figures there")
 
     stage = add("stage", "run one stage; the dvc.yaml of `declv init` calls this")
@@ -116,5 +121,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
-    with exit_on_error():
-        import_module(f"declv.cli.{options.pop('command')}").run(**options)
+    command = options.pop("command")
+    with exit_on_error(), needs_more(f"`declv {command}`"):
+        import_module(f"declv.cli.{command}").run(**options)
+
+
+if __name__ == "__main__":
+    main()

@@ -2,46 +2,57 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from itertools import accumulate, chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from tqdm import tqdm
-
 from declv.cli.output import choose_format, destination
+from declv.cli.progress import Progress
 from declv.errors import DeclvError
+from declv.events.predict.exports import WRITERS
+from declv.events.predict.graph import Graph
+from declv.events.predict.journal import journal_of
 from declv.events.predict.readers import Reader
 from declv.events.predict.settings import Settings
-from declv.events.predict.texts import Columns, Text
+from declv.events.predict.terminal import write_table
+from declv.events.predict.texts import Columns, Text, count_words
 from declv.io.inputs import STANDARD_INPUT, list_files
 
-_CHECKED_CHARACTERS = 20_000_000
+_Predict = Callable[[Iterable[Text]], Iterator[Graph]]
+_Write = Callable[[Iterable[Graph], BinaryIO], None]
+_CHECKED_WORDS = 3_000_000
+_WORDS_A_TEXT = 20
+"""What an empty text costs to read."""
 
 
-def _check_start(reader: Reader, files: list[Path]) -> None:
-    """Read ahead, so that most faults are named before the model loads. A pipe can be read only once."""
-    texts = (text for file in files if file != STANDARD_INPUT and file.is_file() for text in reader.read(file))
-    for size in accumulate(len(text.text) + 100 for text in texts):
-        if size > _CHECKED_CHARACTERS:
-            break
+def _read_ahead(reader: Reader, files: list[Path], whole: bool) -> int | None:
+    """Names most faults before the model loads. Returns the words, if it read all: a pipe can be read only once."""
+    plain, words = [file for file in files if file != STANDARD_INPUT and file.is_file()], 0
+    for count, text in enumerate(chain.from_iterable(map(reader.read, plain))):
+        if (words := words + count_words(text.text)) + count * _WORDS_A_TEXT > _CHECKED_WORDS and not whole:
+            return None
+    return words if plain == files else None
 
 
-def _write(texts: Iterator[Text], settings: Settings, kind: str, workers: int | None, out: BinaryIO) -> None:
-    from declv.events.predict.exports import WRITERS
-    from declv.events.predict.terminal import write_table
-
+def _writer(kind: str, settings: Settings, workers: int | None, progress: Progress) -> tuple[_Predict, _Write]:
+    """Loads the model, and returns what predicts with it and what writes its graphs."""
     writers = WRITERS | {"table": write_table}
     if workers:
         from declv.events.predict.cluster import graphs_on_ray
 
-        return writers[kind](graphs_on_ray(texts, settings, workers), out)
-
+        return partial(graphs_on_ray, settings=settings, workers=workers), writers[kind]
     from declv.events.predict.extractor import load_extractor
-    from declv.events.predict.viewer import write_page
 
     extractor = load_extractor(settings)
-    return write_page(extractor, texts, out) if kind == "html" else writers[kind](extractor.graphs(texts), out)
+    if kind != "html":
+        return partial(extractor.graphs, advance=progress.advance), writers[kind]
+    from declv.events.predict.viewer import lowest_score, write_page
+
+    wider = extractor.with_threshold(lowest_score(extractor))
+    return partial(wider.graphs, advance=progress.advance), partial(write_page, extractor)
 
 
 def run(
@@ -68,13 +79,19 @@ def run(
         input_format, encoding, Columns(text_column.strip().lower(), id_column and id_column.strip().lower())
     )
     files = list_files(files or [STANDARD_INPUT], output)
-    _check_start(reader, files)
+    # At a terminal, the results themselves show the progress.
+    shown = sys.stderr.isatty() and not (output is None and sys.stdout.isatty())
+    words = _read_ahead(reader, files, whole=shown)
     texts = chain.from_iterable(map(reader.read, files))
     # The first text of a pipe is checked before the model loads too.
     texts = chain([first] if (first := next(texts, None)) else [], texts)
 
     os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error")
-    # At a terminal, the results themselves show the progress.
-    hidden = not sys.stderr.isatty() or (output is None and sys.stdout.isatty())
-    with destination(output) as out:
-        _write(iter(tqdm(texts, "Reading", unit=" texts", delay=2, disable=hidden)), settings, kind, workers, out)
+    with closing(Progress(words, shown)) as progress:
+        predict, write = _writer(kind, settings, workers, progress)
+
+        def counted(rest: Iterable[Text]) -> Iterator[Graph]:
+            return map(progress.finish, predict(rest))
+
+        with journal_of(output, settings, kind) as journal, destination(output) as out:
+            write(journal.graphs(texts, counted, progress.skip) if journal else counted(texts), out)

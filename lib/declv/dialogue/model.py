@@ -14,8 +14,9 @@ from declv.dialogue.encoder import Batch, Features
 from declv.dialogue.heads import CausesHead, EmotionsHead, GraphHead, Head
 from declv.dialogue.sem import Outputs, Sem, Sizes
 from declv.io.files import write_json
+from declv.io.models import opened
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import opened, stored_as
+from declv.nn.pretrained import stored_as
 from declv.params.dialogue import SemParams, TurnEncoderParams
 
 FORMAT = 1

@@ -1,6 +1,7 @@
 """Reads users' text files, reads and writes JSON, and writes outputs atomically, so a failure keeps the old ones."""
 
 import codecs
+import glob
 import gzip
 import hashlib
 import io
@@ -71,6 +72,11 @@ def sha256(path: Path) -> str:
 def _beside(path: Path, tag: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f"{path.name}.{tag}{os.getpid()}.partial")
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """The temporary files that killed writers of `path` have left."""
+    return list(path.parent.glob(f"{glob.escape(path.name)}.[0-9]*.partial"))
 
 
 @contextmanager

@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from declv.errors import DeclvError
 from declv.io.files import atomic_file
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CRITERIA = ("logic", "scene", "syntax", "events")
 _GROUP_BYTES, _GROUP_ROWS = 16 * 2**20, 4096
@@ -31,7 +33,7 @@ class Table:
     def _metadata(self) -> dict[str, str]:
         return {"declv.table": self.name, "declv.version": str(self.version)}
 
-    def write(self, path: Path, rows: pd.DataFrame | list[dict[str, Any]]) -> None:
+    def write(self, path: Path, rows: "pd.DataFrame | list[dict[str, Any]]") -> None:
         """Equal rows give equal bytes, in whatever order they come, so that DVC can skip the stages that follow."""
         schema = pa.schema(self.columns)
         if isinstance(rows, list):
@@ -72,7 +74,7 @@ class Table:
         except (OSError, pa.ArrowException) as error:
             raise DeclvError(f"Can't read {path}: {error} `dvc repro` writes it again.") from None
 
-    def read(self, path: Path, **equal: Any) -> pd.DataFrame:
+    def read(self, path: Path, **equal: Any) -> "pd.DataFrame":
         return self.read_arrow(path, **equal).to_pandas()
 
 

@@ -1,4 +1,4 @@
-"""Loads and versions pretrained models and declv's own model folders, with a clear error when one won't load."""
+"""Loads and versions pretrained models, with a clear error when one won't load."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from torch import nn
 
 from declv.errors import DeclvError
 from declv.io.cache import content_key
-from declv.io.files import read_json, sha256
+from declv.io.files import sha256
 
 _COMMIT_DIGITS = 40
 
@@ -73,26 +73,6 @@ def pinned(name: str, wanted: str) -> str | None:
             "Put it back, or train again."
         )
     return None
-
-
-_USES = {"event": "`declv predict` takes it.", "dialogue": "`declv dialogue` takes it."}
-
-
-@contextmanager
-def opened(folder: Path, kind: str, latest_format: int) -> Iterator[dict[str, Any]]:
-    """Yields the content of a model folder's `declv.json`. A failure to load in the block becomes a `DeclvError`."""
-    notes = read_json(folder / "declv.json")
-    try:
-        if (found := notes.get("kind", "event")) != kind:
-            found = "event" if found == "general" else found
-            raise DeclvError(f"The model in {folder} is for {found}s, not {kind}s. {_USES.get(found, '')}".strip())
-        if (version := notes["format"]) > latest_format:
-            raise DeclvError(f"{folder} has format {version}, but this declv reads {latest_format}. Upgrade declv.")
-        with loading(str(folder)):
-            yield notes
-    except (KeyError, TypeError, AttributeError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise DeclvError(f"The files in {folder} don't make one model ({cause}). Copy it again, whole.") from None
 
 
 def stored_as(module: nn.Module, names: dict[str, str]) -> None:

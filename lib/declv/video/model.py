@@ -10,8 +10,8 @@ from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
 from declv.io.files import write_json
+from declv.io.models import opened
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import opened
 from declv.params.video import NetworkParams
 from declv.video.data import Video, at_full_rate
 from declv.video.features import read_features

@@ -65,6 +65,22 @@ def test_sentences_survive_abbreviations_and_hard_wraps():
     assert found == ["Dr. Lee left the U.S. on\r\nMonday.", "“It fell.”", "It broke", "A title"]
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "The storm on Sep. 4 caused the outage. |Pump No. 3 in Washington, D.C. failed.",
+        "The erosion (Berg et al. 2011; Holm et al. 2014) hit roads, rails, etc. and caused the collapse.",
+        "It failed.[1] |The site went down.|The team woke.",
+        "The crop failed.12 |Prices rose.13,14",
+        'She said, "It fell. |It broke." |Then config.Load failed in v1.2.3, with `ValueError`',
+        "1. The disk filled. |It was small.\n|2. The job failed.",
+    ],
+)
+def test_sentences_end_where_a_reader_ends_them(marked):
+    text = marked.replace("|", "")
+    assert [text[start:end] for start, end in split_sentences(text)] == [part.strip() for part in marked.split("|")]
+
+
 def test_the_sample_has_the_counts_that_its_readme_gives():
     counts = count_corpus(Corpus.of(read_jsonl(SAMPLE)))
     assert (counts["documents"], counts["topics"], counts["events"]) == (120, 12, 790)

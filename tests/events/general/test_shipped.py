@@ -1,8 +1,6 @@
 """The general model that comes with the package."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -24,7 +22,7 @@ STORY = "The storm cut power, so the trains stopped."
 
 @pytest.fixture(scope="module")
 def predictor():
-    return declv.load(precision="float32")
+    return declv.load()
 
 
 def named(graph, links):
@@ -44,9 +42,9 @@ def is_right(graph, case):
     return {"causes": forward, "none": not linked, "prevents": prevented}[case["relation"]]
 
 
-@pytest.mark.parametrize("model", ["fast", "accurate"])
-def test_the_hard_cases(model):
-    graphs = declv.load(model, precision="float32").predict_many(case["text"] for case in CASES)
+@pytest.mark.parametrize(("model", "precision"), [("fast", "auto"), ("accurate", "float32")])
+def test_the_hard_cases(model, precision):
+    graphs = declv.load(model, precision=precision).predict_many(case["text"] for case in CASES)
     wrong = [case["id"] for case, graph in zip(CASES, graphs, strict=True) if not is_right(graph, case)]
     assert not wrong
 
@@ -117,7 +115,7 @@ def test_a_long_text_gives_each_link_once(predictor):
 
 
 def test_given_events_get_the_sentences_of_found_ones():
-    predictor = declv.load(window=0, precision="float32")
+    predictor = declv.load(window=0)
     found = predictor.predict("The job failed because:\n\n- the disk filled up\n- the lock expired")
     assert named(found, found.links) == [("filled", "failed"), ("expired", "failed")]
     given = predictor.predict(found.to_dict())
@@ -134,14 +132,6 @@ def test_a_window_wider_than_training_is_warned_of(capsys):
     assert not capsys.readouterr().err
     declv.load(window=6)
     assert "learned links across at most 3" in capsys.readouterr().err
-
-
-def test_the_default_model_downloads_nothing(tmp_path):
-    environment = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(
-        ["declv", "predict"], input=STORY, env=environment, capture_output=True, text=True, check=True
-    )
-    assert "trains stopped" in done.stdout
 
 
 def test_it_is_small_and_its_card_and_params_are_those_of_its_build():

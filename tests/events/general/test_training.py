@@ -7,15 +7,18 @@ from dataclasses import replace
 import pytest
 
 from builders import ROOT, declv, make_project, run_stages, set_params
+from declv.errors import DeclvError
 from declv.events.general.corpora import LABELS, Corpora
 from declv.events.general.decoding import Input
 from declv.events.general.examples import examples_of
+from declv.events.general.export import export
 from declv.events.general.model import GeneralModel
 from declv.events.general.passages import read_passages
 from declv.events.general.scores import average_precision
 from declv.events.general.training import teach, train_general
 from declv.io.files import read_json
 from declv.params.general import Passes, RecipeParams
+from exported_models import assert_alike
 from tiny_models import build_encoder
 
 PASSAGES = read_passages(ROOT / "data/passages/written/short.txt", {})[:40]
@@ -49,11 +52,16 @@ def test_a_student_learns_from_its_teachers_scores_alone_and_both_are_stored_who
         assert figure > 0.7
         assert average_precision(GeneralModel.load(folder), PASSAGES, cpu) == pytest.approx(figure, abs=0.05)
     assert [(tmp_path / name / "tokenizer.json").exists() for name in ("teacher", "student")] == [False, True]
+    (exported := tmp_path / "exported").mkdir()
+    export(tmp_path / "student", exported)
+    assert_alike(exported, [Input(passage.text) for passage in PASSAGES], cpu)
+    with pytest.raises(DeclvError, match="can't be exported"):
+        export(tmp_path / "teacher", exported)
 
 
 def test_given_events_keep_their_ids_and_offsets(teacher, cpu):
     passage = next(passage for passage in PASSAGES if passage.links)
-    (found,) = teacher.find([Input(passage.text, passage.events)], 0.5, cpu)
+    (found,) = teacher.finder(cpu).find([Input(passage.text, passage.events)], 0.5)
     assert [(e.id, e.start, e.end) for e in found.events.values()] == [(e.id, e.start, e.end) for e in passage.events]
     assert (passage.links[0].cause, passage.links[0].effect) in [
         (found.events[one.cause].id, found.events[one.effect].id) for one in found.relations
@@ -82,7 +90,7 @@ def test_the_stages_build_score_and_describe_both_sizes(tiny, encoder, corpus, t
     recipe = {"encoder": encoder, "passes": {"written": 20.0}}
     fast = {"encoder": encoder, "lora_rank": 0, "passes": {"written": 20.0, "taught": 1.0}}
     set_params(folder, general={"builds": ["t"], "accurate": recipe, "fast": fast})
-    stages = [f"general_{name} t" for name in ("accurate", "fast", "baselines", "evaluate")]
+    stages = [f"general_{name} t" for name in ("accurate", "fast", "export", "baselines", "evaluate")]
     run_stages(folder, stages)
     scores = read_json(folder / "metrics/general-t.json")
     assert "test" not in scores["fast"] and scores["agreement"]["links"]["f1"] == 1
@@ -94,5 +102,5 @@ def test_the_stages_build_score_and_describe_both_sizes(tiny, encoder, corpus, t
     run_stages(folder, stages[1:2])
     assert "Reusing fast" in capsys.readouterr().err
     (text := folder / "text.txt").write_text(PASSAGES[0].text)
-    declv("predict", text, "--model", folder / "models/general-t/fast", "--format", "jsonl", "--threshold", 0)
+    declv("predict", text, "--model", folder / "models/general-t/exported", "--format", "jsonl", "--threshold", 0)
     assert all("phrase" in event for event in json.loads(capsys.readouterr().out)["events"])

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from declv.events.data.sentences import split_sentences
-from declv.events.general.decoding import Relation, _chains
-from declv.events.general.network import Window, by_length
+from declv.events.general.decoding import Relation, _chains, _parts
+from declv.events.general.windows import Window, by_length
 from declv.events.general.words import WINDOW_WORDS, Words
 
 
@@ -44,7 +44,7 @@ def test_a_list_goes_on_with_its_lead_in(items):
 @given(st.lists(st.integers(1, 250), min_size=1, max_size=12), st.integers(0, 4))
 def test_windows_hold_whole_sentences_and_give_each_word_once_as_new(lengths, overlap):
     words = Words.of(" ".join("word " * length + "end." for length in lengths))
-    windows = list(words.windows(0, len(words), overlap))
+    windows = list(words.windows(0, len(words), overlap, 32, 128))
     assert [word for _, new, end in windows for word in range(new, end)] == list(range(len(words)))
     for start, new, end in windows:
         assert end - start <= WINDOW_WORDS and words.sentence[new] - words.sentence[start] <= overlap
@@ -53,9 +53,18 @@ def test_windows_hold_whole_sentences_and_give_each_word_once_as_new(lengths, ov
 
 def test_short_sentences_within_the_overlap_share_a_window():
     words = Words.of("One two three four five six seven. " * 100)
-    windows = list(words.windows(0, len(words), 3))
+    windows = list(words.windows(0, len(words), 3, 32))
     assert len(windows) > 4
     assert all(words.sentence[one[2]] - words.sentence[two[0]] == 3 for one, two in pairwise(windows))
+
+
+@given(st.lists(st.tuples(st.integers(1, 60), st.sampled_from([" ", "\n\n"])), min_size=2, max_size=20))
+def test_each_two_neighbouring_sentences_are_paired_in_exactly_one_window(parts):
+    words = Words.of("".join("word " * length + f"end.{gap}" for length, gap in parts))
+    windows = list(_parts(words, 3, 32, 128))
+    for first in np.flatnonzero(np.diff(words.sentence)) + 1:
+        crosses = words.paragraph[first - 1] != words.paragraph[first]
+        assert sum(w.start < first and w.new <= first < w.end and w.bridges == crosses for w in windows) == 1
 
 
 def test_text_outside_given_sentences_is_left_out():
@@ -68,7 +77,7 @@ def test_a_long_list_is_cut_between_its_items():
     assert [words.forms[first] for first in firsts] == [" -", " -"]
 
 
-def test_a_citation_ends_no_sentence_but_in_a_users_corpus_a_unit_does():
+def test_a_citation_ends_no_sentence_but_a_unit_may():
     assert set(Words.of("As Lee et al. (2020) found, it fails.").sentence) == {1}
     assert len(split_sentences("It timed out after 30 sec. The queue filled.")) == 2
 

@@ -15,13 +15,14 @@ from declv.errors import DeclvError
 from declv.events.data.jsonl import read_jsonl
 from declv.events.data.pairs import Corpus
 from declv.events.evaluate.scores import always_causal, compare, word_stems
+from declv.events.model.calibration import Calibration
 from declv.events.model.contrast import Bank
 from declv.events.model.objective import Objective, graph_loss
 from declv.events.model.scorer import Scores
-from declv.events.model.thresholds import Calibration, Thresholds, best_threshold
+from declv.events.model.thresholds import Thresholds, best_threshold
 from declv.events.model.trained import Model, new_scorer
 from declv.events.model.training import train_model, trainable_scorer
-from declv.events.predict.extractor import FoldExtractor
+from declv.events.predict.folds import FoldExtractor
 from declv.events.predict.texts import Text
 from declv.io.bundled import SHIPPED
 from declv.nn.hardware import Hardware

@@ -2,14 +2,18 @@
 
 import subprocess
 
+import pytest
+
 from builders import SAMPLE, declv
 from declv.events.data.jsonl import read_jsonl
 from declv.io.tables import GRAPHS
 
 
-def test_two_workers_write_what_one_process_does(tiny_model, tmp_path):
+@pytest.mark.parametrize("exported", [False, True])
+def test_two_workers_write_what_one_process_does(tiny_model, tmp_path, exported):
     (tmp_path / "long.txt").write_text("\n\n".join(document.text for document in read_jsonl(SAMPLE)), "utf-8")
-    arguments = ["predict", SAMPLE, tmp_path / "long.txt", SAMPLE, "--model", tiny_model, "--precision", "float32"]
+    arguments = ["predict", SAMPLE, tmp_path / "long.txt", SAMPLE]
+    arguments += [] if exported else ["--model", tiny_model, "--precision", "float32"]
     declv(*arguments, "-o", tmp_path / "one.parquet")
     command = ["declv", *arguments, "--workers", "2", "-o", tmp_path / "two.parquet"]
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=300)

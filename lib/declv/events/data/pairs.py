@@ -5,12 +5,15 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from declv.errors import DeclvError
 from declv.events.data.document import Document, Event
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_EVENTS = 1_000
 MAX_PAIRS = 50_000
@@ -103,10 +106,13 @@ class Corpus:
     """Documents and their pairs. Tables name a pair by its row in `pairs`, an event by its place in `mentions`."""
 
     documents: Sequence[Document]
-    pairs: pd.DataFrame
+    pairs: "pd.DataFrame"
 
     @classmethod
     def of(cls, documents: Sequence[Document], max_distance: int | None = None) -> "Corpus":
+        # Prediction runs without pandas.
+        import pandas as pd
+
         frames, next_pair, next_mention = [], 0, 0
         for document in documents:
             pairs = document_pairs(document, max_distance, next_pair)
@@ -136,10 +142,10 @@ class Corpus:
         """The two mentions of each pair, shape (pairs, 2)."""
         return self.pairs[["first_mention", "second_mention"]].to_numpy()
 
-    def pairs_in(self, documents: Iterable[str]) -> pd.DataFrame:
+    def pairs_in(self, documents: Iterable[str]) -> "pd.DataFrame":
         return self.pairs[self.pairs["document"].isin(list(documents))]
 
-    def by_document(self, pairs: pd.DataFrame) -> list[DocumentPairs]:
+    def by_document(self, pairs: "pd.DataFrame") -> list[DocumentPairs]:
         """Strip the labels from some rows of `self.pairs`."""
         groups = []
         for _, rows in pairs.groupby("document", sort=False):

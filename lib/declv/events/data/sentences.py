@@ -1,45 +1,49 @@
 """Sentence spans for text that comes without them, and running text for a corpus that comes as tokens."""
 
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
-from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+from sentencex import get_sentence_boundaries
 
 from declv.events.data.document import Event, Span
 
-_ABBREVIATIONS = (
-    "mr mrs ms dr prof st mt jr sr gen gov sen rep lt col sgt capt rev inc corp co ltd vs approx fig "
-    "jan feb aug sept oct nov dec a.m p.m e.g i.e u.s u.k u.n"
-)
-_IN_CITATIONS = "al cf eq eqs figs pp ref refs sec vol sep"
 _PARAGRAPH = re.compile(r"\S(?:.|\n(?![^\S\n]*+\n))*+")
-
-_PLAIN = str.maketrans("\u201c\u201d\u2018\u2019\r\xa0", "\"\"''\n ")
-
-
+_UNSEEN = re.compile(
+    r"^[^\S\n]*+(?:[-*+\u2022\u2013\u2014]|\(?(?:\d{1,2}|[a-z])[.)])(?=\s)|[^\S ]|[\"'`\u2018-\u201d]", re.M
+)
+"""List markers, line breaks and quotes, which are blanked: the splitter cuts no list item and no quotation."""
+_STUCK = re.compile(r"(?<=[^\W\d_]{2})\.(?=\w)")
+_STUCK_END = re.compile(
+    r"(?<=[^\W\d_]{4})(?<!figs)\.\d{1,3}(?:[,\u2013-]\d{1,3})*(?=\s)"
+    r"|(?<=[^\W\d_]{2})\.(?=(?:the|this|these|there|they|then|we|he|she|it|but|after|when|however),? )",
+    re.IGNORECASE,
+)
+"""A full stop before a footnote's number, or before a sentence with no space in front. The splitter sees neither."""
+_CLOSING = re.compile(r"[\"'\u201d\u2019)\]]*")
 _CLOSERS = frozenset([*".,;:!?)]%\u201d-/", "'s", "n't", "'re", "'ve", "'ll", "'d", "'m", "\u2019s", "n\u2019t"])
 _OPENERS = frozenset("([$\u201c-/")
 
 
-@cache
-def _splitter(citations: bool) -> PunktSentenceTokenizer:
-    parameters = PunktParameters()
-    parameters.abbrev_types = {*_ABBREVIATIONS.split(), *(_IN_CITATIONS.split() if citations else ())}
-    return PunktSentenceTokenizer(parameters)
+def _sentences(text: str) -> Iterator[Span]:
+    """Of one paragraph."""
+    # A full stop inside a name, such as `config.Load`, ends nothing.
+    plain = _STUCK.sub("_", _UNSEEN.sub(lambda match: " " * len(match[0]), text))
+    cuts = {0, len(text), *(match.end() for match in _STUCK_END.finditer(text))}
+    for found in get_sentence_boundaries("en", plain)[:-1]:
+        end = found["start_index"] + len(found["text"].rstrip())
+        cuts.add(closing.end() if (closing := _CLOSING.match(text, end)) else end)
+    for start, end in pairwise(sorted(cuts)):
+        if sentence := text[start:end].lstrip():
+            yield end - len(sentence), end - len(sentence) + len(sentence.rstrip())
 
 
-def split_sentences(text: str, events: Iterable[Event] = (), citations: bool = False) -> tuple[Span, ...]:
-    """A blank line ends a sentence, a single line break doesn't, and no event is cut in two.
-
-    With `citations`, "et al." and the like end none. Users' corpora go without, which keeps their pairs and folds.
-    """
-    # Punkt knows straight quotes and one line break only. Swapping one character for another keeps the offsets.
-    plain = text.replace("\r\n", " \n").translate(_PLAIN)
+def split_sentences(text: str, events: Iterable[Event] = ()) -> tuple[Span, ...]:
+    """A blank line ends a sentence, a single line break doesn't, and no event is cut in two."""
     spans = [
         (paragraph.start() + start, paragraph.start() + end)
-        for paragraph in _PARAGRAPH.finditer(plain)
-        for start, end in _splitter(citations).span_tokenize(paragraph.group())
+        for paragraph in _PARAGRAPH.finditer(text.replace("\r\n", " \n").replace("\r", "\n"))
+        for start, end in _sentences(paragraph[0])
     ]
     merged: list[Span] = []
     for start, end in sorted([*spans, *((event.start, event.end) for event in events)]):

@@ -26,7 +26,7 @@ _SENSE, _FIRST_ARGUMENT, _SECOND_ARGUMENT = 8, 14, 20
 def _pair(name: str, text: str, first: Span, second: Span, label: str, topic: str | None = None) -> Document:
     events, forward = (Event("1", *first), Event("2", *second)), _CAUSE_IS_FIRST.get(label)
     links = () if forward is None else (Link("1", "2") if forward else Link("2", "1"),)
-    return Document(name, text, split_sentences(text, events, citations=True), events, links, topic)
+    return Document(name, text, split_sentences(text, events), events, links, topic)
 
 
 def read_semeval(downloader: Downloader) -> list[Document]:
@@ -58,7 +58,7 @@ def read_gum(downloader: Downloader) -> list[Document]:
     documents = []
     for name, raw, relations in _gum_files(downloader):
         text, tokens = join_tokens(raw.split())
-        starts, sentences = [word.start() for word in re.finditer(r"\S+", raw)], split_sentences(text, citations=True)
+        starts, sentences = [word.start() for word in re.finditer(r"\S+", raw)], split_sentences(text)
         for number, fields in enumerate((line.split("|") for line in relations.splitlines()), 1):
             if not fields[_SENSE]:
                 continue

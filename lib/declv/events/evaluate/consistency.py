@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from declv.consistency.measure import Consistency, Ordered, causal_order, measure
+from declv.consistency.graphs import Ordered, causal_order
+from declv.consistency.measure import Consistency, measure
 from declv.consistency.similarity import choose_views
 from declv.events.data.pairs import DocumentPairs
 from declv.nn.hardware import Hardware

@@ -15,8 +15,8 @@ from declv.events.data.document import Document, Event
 from declv.events.data.maven import read_articles, survey_maven
 from declv.events.data.single_pairs import read_gum, read_gum_texts, read_semeval
 from declv.events.general.examples import Example, Labels, examples_of
-from declv.events.general.network import Window
 from declv.events.general.passages import read_bracketed, read_passages
+from declv.events.general.windows import Window
 from declv.events.general.words import Words
 from declv.io.downloads import Downloader
 from declv.params.general import GeneralParams

@@ -2,22 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from declv.errors import DeclvError
 from declv.events.data.document import RELATIONS, Event, Span
 from declv.events.data.pairs import MAX_PAIRS
-from declv.events.general.network import CLASSES, EVENT, HEDGED, NEGATED, SAME, Scores, Window
-from declv.events.general.words import Words
+from declv.events.general.windows import CLASSES, EVENT, HEDGED, NEGATED, SAME, Scores, Window
+from declv.events.general.words import WINDOW_WORDS, Words
 
 _LEAST_SCORE, _HIGHEST_SUM = 0.01, 0.99
 _MOST_EVENTS = int((2 * MAX_PAIRS) ** 0.5)
 """In one window."""
+_FINDING, _GIVEN = (32, 128), (WINDOW_WORDS // 2, WINDOW_WORDS)
+"""The words of an overlap and of a window. Found links seldom go beyond the next sentence, but given events may."""
 
 
 class Relation(NamedTuple):
@@ -39,21 +39,25 @@ class _Part(NamedTuple):
     """It is there only for the pairs that cross from one paragraph to another."""
 
 
-def _parts(words: Words, overlap: int) -> Iterator[_Part]:
+def _parts(words: Words, overlap: int, most: int, size: int) -> Iterator[_Part]:
     """Each paragraph is read on its own, so the text around it changes none of its events and links."""
-    for start, end in pairwise([*np.flatnonzero(np.diff(words.paragraph, prepend=-1)), len(words)]):
-        yield from (_Part(*window, bridges=False) for window in words.windows(start, end, overlap))
-    for start, new, end in words.windows(0, len(words), overlap) if overlap else ():
-        if words.paragraph[start] != words.paragraph[end - 1]:
-            yield _Part(start, new, end, bridges=True)
+    for start, end in pairwise(words.paragraphs()):
+        yield from (_Part(*window, bridges=False) for window in words.windows(start, end, overlap, most, size))
+    for seam in words.seams(overlap, most):
+        for start, new, end in words.windows(*seam, overlap, most, size):
+            if words.paragraph[start] != words.paragraph[end - 1]:
+                yield _Part(start, new, end, bridges=True)
 
 
 def _chains(same: Sequence[tuple[int, int]], relations: Sequence[Relation]) -> dict[int, str]:
     """Join the pairs of mentions, but never so that one chain holds both ends of a relation."""
-    related, groups = nx.Graph(one[:2] for one in relations), {end: {end} for pair in same for end in pair}
+    related, groups = defaultdict(set), {end: {end} for pair in same for end in pair}
+    for one in relations:
+        related[one.cause].add(one.effect)
+        related[one.effect].add(one.cause)
     for a, b in same:
         small, large = sorted((groups[a], groups[b]), key=len)
-        if small is not large and not any(large.intersection(related.adj.get(end, ())) for end in small):
+        if small is not large and not any(large & related[end] for end in small):
             large |= small
             groups.update(dict.fromkeys(small, large))
     distinct = {id(group): group for group in groups.values() if len(group) > 1}.values()
@@ -74,8 +78,8 @@ class Decoder:
         self._given, self._name, self._reach, self._convention = text.events, text.name, reach, convention
         self.words = words = Words.of(text.text, text.sentences)
         self._spans = words.covering([(event.start, event.end) for event in text.events or ()])
-        self._parts, self._asked = list(_parts(words, reach)), words.asked() & (convention == "own")
-        self._tags, self._phrases = np.zeros((len(words), 3), np.float32), np.zeros((len(words), 2), np.int64)
+        self._asked = words.asked() & (convention == "own")
+        self._tags, self._phrases = np.zeros((len(words), 3), np.float32), np.zeros((len(words), 2), np.int32)
         self._heads = np.arange(len(words)) if text.events is None else self._spans[:, 0].copy()
         self._relations: list[Relation] = []
         self._same: list[tuple[int, int]] = []
@@ -84,17 +88,15 @@ class Decoder:
         return np.arange(*np.searchsorted(self._spans[:, 0], [part.start, part.end]))
 
     def windows(self) -> Iterator[tuple[_Part, Window]]:
-        for part in self._parts:
+        for part in _parts(self.words, self._reach, *(_FINDING if self._given is None else _GIVEN)):
             if len(spans := self._spans[self._inside(part)].clip(max=part.end) - part.start) > _MOST_EVENTS:
                 raise DeclvError(
                     f"{self._name} has {len(spans):,} events in {part.end - part.start} words, near character "
                     f"{self.words.spans[part.start, 0]:,}, but the limit is {_MOST_EVENTS}. Give fewer events."
                 )
             own = slice(part.start, part.end)
-            yield (
-                part,
-                Window(self.words.forms[own], self.words.sentence[own], spans, self._given is None, self._convention),
-            )
+            forms, sentence, search = self.words.forms[own], self.words.sentence[own], self._given is None
+            yield part, Window(forms, sentence, spans, search, self._convention, prune=search)
 
     def add(self, part: _Part, scores: Scores) -> None:
         """A word or a pair takes the scores of the first window that holds it."""
@@ -158,12 +160,12 @@ class Decoder:
         present = set(numbers)
         chains, events = _chains([pair for pair in self._same if present.issuperset(pair)], relations), {}
         has_chains = any(event.chain for event in self._given or ())
-        for count, number in enumerate(numbers, 1):
-            head = self._heads[number]
-            event = Event(f"e{count}", *self.words.spans[head].tolist()) if self._given is None else self._given[number]
-            start, end = self.words.spans[self._phrases[head], [0, 1]].tolist()
-            phrase = min(start, event.start), max(end, event.end)
-            negated = bool(self._tags[head, NEGATED] > 0.5)
-            chain = event.chain if has_chains else chains.get(number)
-            events[number] = replace(event, phrase=phrase, negated=negated, chain=chain)
+        heads, spans = self._heads[list(numbers)], self.words.spans
+        columns = spans[heads], spans[self._phrases[heads], [0, 1]], self._tags[heads, NEGATED] > 0.5
+        rows = zip(numbers, *(column.tolist() for column in columns), strict=True)
+        for count, (number, span, phrase, negated) in enumerate(rows, 1):
+            given = None if self._given is None else self._given[number]
+            name, (start, end) = (given.id, (given.start, given.end)) if given else (f"e{count}", span)
+            chain = given.chain if given and has_chains else chains.get(number)
+            events[number] = Event(name, start, end, chain, (min(phrase[0], start), max(phrase[1], end)), negated)
         return events

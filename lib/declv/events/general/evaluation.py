@@ -13,9 +13,8 @@ from jinja2 import StrictUndefined, Template
 from declv.events.data.document import Document
 from declv.events.general.corpora import Corpora
 from declv.events.general.decoding import Input, Relation
-from declv.events.general.model import Found, GeneralModel
+from declv.events.general.finder import Finder, Found
 from declv.events.general.scores import calibration_error, event_figures, judged, link_figures, pair_figures
-from declv.nn.hardware import Hardware
 
 Find = Callable[[list[Input], float], list[Found]]
 """A system. It takes texts, and the lowest score of a relation."""
@@ -91,10 +90,8 @@ def steadiness(find: Find, threshold: float, documents: Sequence[Document]) -> d
     return shares
 
 
-def evaluate_general(
-    model: GeneralModel, corpora: Corpora, role: str, resamples: int, hardware: Hardware
-) -> dict[str, Any]:
-    find = partial(model.find, hardware=hardware)
+def evaluate_general(model: Finder, corpora: Corpora, role: str, resamples: int) -> dict[str, Any]:
+    find = model.find
     results = evaluate(find, model.threshold, corpora, role, resamples)
     for source in ("maven", "esc"):
         own = partial(find, window=_ANY_DISTANCE, convention=source)

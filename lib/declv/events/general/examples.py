@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from declv.events.data.document import RELATIONS, Document
-from declv.events.general.network import CLASSES, END, EVENT, HEDGED, NEGATED, PHRASE_REACH, SAME, Scores, Window
+from declv.events.general.windows import CLASSES, END, EVENT, HEDGED, NEGATED, PHRASE_REACH, SAME, Scores, Window
 from declv.events.general.words import Words
 
 _NO_RELATION = np.array([1, *[0] * (CLASSES - 1), np.nan, np.nan], np.float32)

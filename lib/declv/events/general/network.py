@@ -1,7 +1,6 @@
 """The general model's network. One encoder pass tags each word, and scores the pairs of the likeliest events."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,44 +8,24 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from declv.events.data.document import RELATIONS
-from declv.events.data.pairs import MAX_PAIRS
+from declv.events.general.windows import (
+    CLASSES,
+    CONVENTIONS,
+    DISTANCES,
+    PHRASE_REACH,
+    POINTER_WIDTH,
+    REACH,
+    Pairs,
+    Scores,
+    Window,
+    by_length,
+    candidates,
+    pair_features,
+    phrase_ends,
+    token_rows,
+)
 
-CONVENTIONS = ("own", "events", "esc", "maven", "semeval", "gum")
-"""Corpora disagree on what a link is, so the pair head is told whose links to give. `own` is declv's guide."""
-END, EVENT, NEGATED = range(3)
-"""A word's tags: it is the head of a cause or an effect, it is the head of an event, and it is negated."""
-CLASSES = 1 + 2 * len(RELATIONS)
-"""A pair's first outputs: no relation, then each relation from the first word to the second, and back."""
-HEDGED, SAME = CLASSES, CLASSES + 1
-PHRASE_REACH = 16
-"""A phrase starts and ends within this many words of its head."""
-REACH = 4
-"""The most sentences between two words that are paired, unless the events are given."""
-_WIDTH, _POINTER_WIDTH = 256, 32
-_DISTANCES = (1, 2, 3, 4, 5, 7, 9, 12, 16, 22, 30, 45, 70)
-MAX_TOKENS = 510
-
-
-@dataclass(frozen=True)
-class Window:
-    """The network's input."""
-
-    forms: Sequence[str]
-    sentence: np.ndarray
-    spans: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
-    """The words of known events, in text order. Each stands in its pairs by its likeliest head."""
-    search: bool = True
-    """Also pair the words that are likeliest to be causes or effects."""
-    convention: str = "own"
-
-
-class Pairs(NamedTuple):
-    """The scored pairs of one window, each in text order. Each part has shape (2, pairs)."""
-
-    words: np.ndarray
-    spans: np.ndarray
-    """The place of each word's event among the window's `spans`, or -1."""
+_WIDTH = 256
 
 
 class Outputs(NamedTuple):
@@ -64,30 +43,18 @@ class Outputs(NamedTuple):
     """For each window, the word that stands for each of its spans."""
 
 
-def _candidates(window: Window, ends: np.ndarray, events: np.ndarray) -> tuple[Pairs, np.ndarray]:
-    heads = np.array([start + (ends + events)[start:end].argmax() for start, end in window.spans], np.int64)
-    likeliest = np.argsort(-ends, kind="stable")[: 6 + len(ends) // 5 if window.search else 0]
-    words = np.concatenate([heads, np.setdiff1d(likeliest, heads)])
-    order = np.argsort(words, kind="stable")
-    places = order[np.stack(np.triu_indices(len(words), 1))]
-    if window.search:
-        first, second = window.sentence[words[places]]
-        places = places[:, second - first <= REACH]
-    return Pairs(words[places], np.where(places < len(heads), places, -1)), heads
-
-
 class Network(nn.Module):
     def __init__(self, encoder: Any, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.encoder, self.tokenizer, width = encoder, tokenizer, encoder.config.hidden_size
         self.word = nn.Sequential(nn.Linear(2 * width, 2 * _WIDTH), nn.GELU())
         self.tags = nn.Linear(2 * _WIDTH, 3)
-        self.pointers = nn.Linear(2 * _WIDTH, 4 * _POINTER_WIDTH)
+        self.pointers = nn.Linear(2 * _WIDTH, 4 * POINTER_WIDTH)
         self.lengths = nn.Linear(2 * _WIDTH, 2 * PHRASE_REACH)
         # Two terms for a word as a pair's first, two as its second, and one as a word between.
         self.roles = nn.Linear(2 * _WIDTH, 5 * _WIDTH)
         self.together = nn.Linear(2 * _WIDTH, _WIDTH, bias=False)
-        self.words_apart = nn.Embedding(len(_DISTANCES) + 1, _WIDTH)
+        self.words_apart = nn.Embedding(len(DISTANCES) + 1, _WIDTH)
         self.sentences_apart = nn.Embedding(REACH + 2, _WIDTH)
         self.convention = nn.Embedding(len(CONVENTIONS), _WIDTH)
         for table in (self.words_apart, self.sentences_apart, self.convention):
@@ -107,18 +74,7 @@ class Network(nn.Module):
 
     def _states(self, windows: Sequence[Window]) -> Tensor:
         """The hidden states at each word's first token, normalised: the last layer's, and those two thirds up."""
-        forms = list({form for window in windows for form in window.forms})
-        encoded = self.tokenizer.encode_batch_fast(forms, add_special_tokens=False)
-        opening, closing = self.tokenizer.encode("").ids
-        # A tokenizer drops some characters, such as a zero-width space.
-        tokens = {form: one.ids[:8] or [closing] for form, one in zip(forms, encoded, strict=True)}
-        rows, firsts = [], []
-        for window in windows:
-            words = [tokens[form] for form in window.forms]
-            if sum(map(len, words)) > MAX_TOKENS:
-                words = [ids[: MAX_TOKENS // len(words)] for ids in words]
-            rows.append([opening, *(token for ids in words for token in ids), closing])
-            firsts.append(np.cumsum([1, *map(len, words[:-1])]))
+        rows, firsts = zip(*token_rows(self.tokenizer, windows), strict=True)
         mask = np.arange(longest := max(map(len, rows))) < np.array(list(map(len, rows)))[:, None]
         ids = np.full(mask.shape, self.encoder.config.pad_token_id)
         ids[mask] = np.concatenate(rows)
@@ -129,13 +85,10 @@ class Network(nn.Module):
 
     def _phrases(self, words: Tensor, sizes: list[int]) -> Tensor:
         """Each word points at its phrase's first and last word, inside its own window."""
-        ends = np.repeat(np.cumsum(sizes), sizes)[:, None, None]
-        places = np.arange(len(words))[:, None, None] + np.array([[-1], [1]]) * np.arange(PHRASE_REACH)
-        inside = (places < ends) & (places >= ends - np.repeat(sizes, sizes)[:, None, None])
+        rows, inside = phrase_ends(sizes)
         queries, keys = self.pointers(words).unflatten(1, (2, 2, -1)).unbind(1)
-        rows = self.tensor((2 * places.clip(0, len(words) - 1) + np.arange(2)[:, None]).ravel())
-        keys = keys.flatten(0, 1).index_select(0, rows).view(*places.shape, -1)
-        logits = (keys * queries[:, :, None]).sum(dim=3).float() / 2 + self.lengths(words).view(places.shape)
+        keys = keys.flatten(0, 1).index_select(0, self.tensor(rows.ravel())).view(*rows.shape, -1)
+        logits = (keys * queries[:, :, None]).sum(dim=3).float() / 2 + self.lengths(words).view(rows.shape)
         return logits.masked_fill(~self.tensor(inside), -1e4)
 
     def _pair_vectors(self, words: Tensor, windows: Sequence[Window], pairs: Sequence[Pairs]) -> Tensor:
@@ -143,7 +96,7 @@ class Network(nn.Module):
         first, second = np.hstack(
             [own.words + start for own, start in zip(pairs, np.cumsum([0, *sizes]), strict=False)]
         )
-        sentence = np.concatenate([window.sentence for window in windows])
+        words_apart, sentences_apart = pair_features(first, second, np.concatenate([w.sentence for w in windows]))
         convention = np.repeat([CONVENTIONS.index(window.convention) for window in windows], sizes)
         as_first, as_second, between = self.roles(words).split([2 * _WIDTH, 2 * _WIDTH, _WIDTH], dim=1)
         alone_a, a = as_first.index_select(0, self.tensor(first)).chunk(2, dim=1)
@@ -158,8 +111,8 @@ class Network(nn.Module):
             alone_a
             + alone_b
             + self.together(torch.cat([a * b, inner.clamp(min=0).log1p().to(a.dtype)], dim=1))
-            + self.words_apart(self.tensor(np.digitize(second - first, _DISTANCES)))
-            + self.sentences_apart(self.tensor((sentence[second] - sentence[first]).clip(max=REACH + 1)))
+            + self.words_apart(self.tensor(words_apart))
+            + self.sentences_apart(self.tensor(sentences_apart))
             + self.convention(self.tensor(convention[first]))
         )
         return self.pair(hidden).float()
@@ -168,37 +121,12 @@ class Network(nn.Module):
         words, sizes = self.word(self._states(windows)), [len(window.forms) for window in windows]
         tags = self.tags(words).float()
         by_window = np.split(tags.numpy(force=True), np.cumsum(sizes)[:-1])
-        chosen = [_candidates(w, own[:, END], own[:, EVENT]) for w, own in zip(windows, by_window, strict=True)]
+        chosen = [candidates(w, own) for w, own in zip(windows, by_window, strict=True)]
         pairs, heads = [own for own, _ in chosen], [own for _, own in chosen]
         vectors = self._pair_vectors(words, windows, pairs)
         with torch.autocast(self.device.type, enabled=False):
             relations = self.relations(vectors)
         return Outputs(tags, self._phrases(words, sizes), relations, words, vectors, pairs, heads)
-
-
-class Scores(NamedTuple):
-    """What the network gives one window, as probabilities."""
-
-    tags: np.ndarray
-    phrases: np.ndarray
-    """The likeliest number of words before and after each head; shape (words, 2)."""
-    relations: np.ndarray
-    pairs: Pairs
-    heads: np.ndarray
-    word_vectors: np.ndarray
-
-
-def by_length(windows: Sequence[Window], words: int) -> list[list[int]]:
-    """The numbers of the windows, in batches of like length that hold about that many words, and not too many pairs."""
-    batches: list[list[int]] = []
-    pairs = 0
-    for number in sorted(range(len(windows)), key=lambda number: -len(windows[number].forms)):
-        pairs += (own := len(windows[number].spans) ** 2 // 2)
-        if not batches or pairs > MAX_PAIRS or (len(batches[-1]) + 0.5) * len(windows[batches[-1][0]].forms) > words:
-            batches.append([])
-            pairs = own
-        batches[-1].append(number)
-    return batches
 
 
 @torch.no_grad()

@@ -25,7 +25,7 @@ def parse_bracketed(name: str, line: str) -> Document:
         removed += len(match[0]) - len(match[1])
     text = _BRACKETED.sub(r"\1", marked)
     gold = tuple(Link(cause, effect) for cause, effect in (link.split(">") for link in links.split()))
-    return Document(name, text, split_sentences(text, events, citations=True), tuple(events), gold)
+    return Document(name, text, split_sentences(text, events), tuple(events), gold)
 
 
 def read_bracketed(path: Path) -> list[Document]:
@@ -66,7 +66,7 @@ def parse_labels(name: str, text: str, lines: str, topic: str) -> Document:
             links.append(Link(a, b, hedged=relation == "may", relation="causes" if relation == "may" else relation))
     marked = tuple(replace(event, chain=chains.get(event.id)) for event in events.values())
     causes, others = (tuple(k for k in links if (k.relation == "causes") == wanted) for wanted in (True, False))
-    return Document(name, text, split_sentences(text, marked, citations=True), marked, causes, topic, others)
+    return Document(name, text, split_sentences(text, marked), marked, causes, topic, others)
 
 
 def read_passages(path: Path, sources: Mapping[str, Mapping[str, str]]) -> list[Document]:

@@ -10,8 +10,9 @@ from sklearn.metrics import average_precision_score
 
 from declv.events.data.document import Document, Event, Link
 from declv.events.general.decoding import Input
-from declv.events.general.model import Found, GeneralModel
-from declv.events.model.thresholds import Calibration
+from declv.events.general.finder import Found
+from declv.events.general.model import GeneralModel
+from declv.events.model.calibration import Calibration
 from declv.metrics import Counts, Sample, interval
 from declv.nn.hardware import Hardware
 
@@ -132,7 +133,7 @@ def pair_figures(found: Sequence[Found], documents: Sequence[Document]) -> dict[
 
 
 def _causes(model: GeneralModel, documents: Sequence[Document], hardware: Hardware) -> pd.DataFrame:
-    rows = judged(model.find([Input(document.text) for document in documents], 0, hardware), documents)
+    rows = judged(model.finder(hardware).find([Input(document.text) for document in documents], 0), documents)
     return rows[rows["relation"] == "causes"]
 
 

@@ -14,7 +14,8 @@ from tqdm import tqdm
 
 from declv.events.general.examples import Example, taught
 from declv.events.general.model import GeneralModel, new_network
-from declv.events.general.network import CLASSES, Outputs, Window, by_length, score_windows
+from declv.events.general.network import Outputs, score_windows
+from declv.events.general.windows import CLASSES, Window, by_length
 from declv.events.general.words import WINDOW_WORDS
 from declv.events.model.contrast import Energy, info_nce, langevin
 from declv.events.model.objective import graph_inconsistency

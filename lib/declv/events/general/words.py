@@ -1,9 +1,11 @@
 """A text as the general model sees it: lower-case words in sentences and paragraphs, cut into windows."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -20,7 +22,6 @@ _INSIDE_A_WORD = re.compile(f"{_LINE_END_HYPHEN}|\xad")
 _PLAIN_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 _LIST_ITEM = re.compile(r"(?:[-*+\u2022]|\(?(?:\d{1,2}|[a-z])[.)])\s", re.IGNORECASE)
 _LEAD_IN = re.compile(r":[^\S\n]*(?:\n|\Z)")
-_NUMBER_AT_END = re.compile(r"\n *\d{1,2}\.\Z")
 _YES_OR_NO = re.compile(
     r" ?(?:do|does|did|is|are|was|were|has|have|had|can|could|may|might|will|would|should) "
     r"(?!(?:you|we|i|anyone)\b).*\?"
@@ -30,20 +31,28 @@ _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 def _sentences(text: str) -> list[Span]:
     """Letter case plays no part. The items of a list go on with the sentence that leads into it, if they fit."""
-    upper = "".join(letter if len(capital := letter.upper()) > 1 else capital for letter in text)
     sentences: list[Span] = []
     in_list, previous = False, ""
-    for start, end in split_sentences(upper, citations=True):
+    # A dotted capital I is the one letter whose lower case is longer, and would shift the offsets.
+    for start, end in split_sentences(text.replace("\u0130", "i").lower()):
         starts_item = bool(sentences and "\n" in text[sentences[-1][1] : start] and _LIST_ITEM.match(text, start))
         in_list = in_list or bool(_LEAD_IN.search(previous))
-        # The splitter takes the "2." of a numbered item for the end of a sentence.
-        continues = _NUMBER_AT_END.search(previous) or (in_list := in_list and starts_item)
-        if continues and len(_WORD.findall(text, sentences[-1][0], end)) <= WINDOW_WORDS:
+        if (in_list := in_list and starts_item) and len(_WORD.findall(text, sentences[-1][0], end)) <= WINDOW_WORDS:
             sentences[-1] = (sentences[-1][0], end)
         else:
             sentences.append((start, end))
-        previous = text[max(0, start - 1) : end]
+        previous = text[start:end]
     return sentences
+
+
+def _back(cuts: list[int], cut: int, sentences: int, most: int) -> int:
+    """Goes back from a sentence by up to that many others: by one, and then by those that fit in `most` words."""
+    return max(0, cut - sentences, min(cut - 1, bisect_left(cuts, cuts[cut] - most)))
+
+
+@lru_cache(maxsize=2**14)
+def _form(word: str, spaced: bool) -> str:
+    return " " * spaced + _INSIDE_A_WORD.sub("", word).lower().translate(_PLAIN_QUOTES)
 
 
 @dataclass(frozen=True)
@@ -60,29 +69,35 @@ class Words:
     def of(cls, text: str, sentences: Sequence[Span] | None = None) -> "Words":
         """Text outside the given `sentences` is left out."""
         sentences = _sentences(text) if sentences is None else sentences
-        found = [word for start, end in sentences for word in _WORD.finditer(text, start, end)]
-        spans = np.array([word.span() for word in found], np.int64).reshape(-1, 2)
+        found = (word.span() for start, end in sentences for word in _WORD.finditer(text, start, end))
+        spans = np.fromiter(chain.from_iterable(found), np.int32).reshape(-1, 2)
         forms = [
-            " " * (not word.start() or text[word.start() - 1].isspace())
-            + _INSIDE_A_WORD.sub("", word[0]).lower().translate(_PLAIN_QUOTES)
-            for word in found
+            _form(text[start:end], not start or text[start - 1].isspace())
+            for start, end in zip(spans[:, 0].data, spans[:, 1].data, strict=True)
         ]
         starts = [start for start, _ in sentences]
-        firsts = np.union1d(np.searchsorted(spans[:, 1], starts, "right"), [0, len(found)])
-        begins, breaks = np.zeros((2, len(found)), bool)
+        firsts = np.union1d(np.searchsorted(spans[:, 1], starts, "right"), [0, len(forms)])
+        begins, breaks = np.zeros((2, len(forms)), bool)
         for first, end in pairwise(firsts):
             # A sentence that no window holds is a table, or text with no full stops.
             begins[first : end : WINDOW_WORDS // 3 if end - first > WINDOW_WORDS else end] = True
             breaks[first] = first > 0 and bool(_BLANK_LINE.search(text, spans[first - 1, 1], spans[first, 0]))
-        return cls(spans, forms, begins.cumsum(), breaks.cumsum())
+        return cls(spans, forms, begins.cumsum(dtype=np.int32), breaks.cumsum(dtype=np.int32))
 
     def __len__(self) -> int:
         return len(self.forms)
 
+    def _cuts(self, start: int, end: int) -> np.ndarray:
+        """The first word of each sentence among those words, and then their end."""
+        return np.append(start + np.flatnonzero(np.diff(self.sentence[start:end], prepend=-1)), end)
+
     def asked(self) -> np.ndarray:
         """Whether each word stands in a yes-or-no question. "Did you know that...?" and the like don't count."""
-        cuts = np.append(np.flatnonzero(np.diff(self.sentence, prepend=-1)), len(self))
-        asks = [bool(_YES_OR_NO.fullmatch("".join(self.forms[start:end]))) for start, end in pairwise(cuts)]
+        cuts = self._cuts(0, len(self))
+        asks = [
+            self.forms[end - 1].endswith("?") and bool(_YES_OR_NO.fullmatch("".join(self.forms[start:end])))
+            for start, end in pairwise(cuts)
+        ]
         return np.repeat(np.array(asks, bool), np.diff(cuts))
 
     def covering(self, spans: Sequence[Span]) -> np.ndarray:
@@ -92,17 +107,31 @@ class Words:
             [np.searchsorted(self.spans[:, 1], starts, "right"), np.searchsorted(self.spans[:, 0], ends)], 1
         )
 
-    def windows(self, start: int, end: int, overlap: int) -> Iterator[tuple[int, int, int]]:
+    def windows(
+        self, start: int, end: int, overlap: int, most: int = 0, size: int = WINDOW_WORDS
+    ) -> Iterator[tuple[int, int, int]]:
         """Cut those words between sentences. Give each window's first word, its first new word, and its end.
 
         A window repeats up to `overlap` sentences of the one before, as far as they fit. If there are several,
-        they fill at most half of it.
+        they have at most `most` words. Only its first new sentence takes a window past `size` words.
         """
-        cuts = np.append(start + np.flatnonzero(np.diff(self.sentence[start:end], prepend=-1)), end)
-        new = 0
+        cuts, new = self._cuts(start, end).tolist(), 0
         while cuts[new] < end:
-            earliest = max(min(cuts[new] - WINDOW_WORDS // 2, cuts[max(0, new - 1)]), cuts[new + 1] - WINDOW_WORDS)
-            first = max(new - overlap, int(np.searchsorted(cuts, earliest)))
-            last = int(np.searchsorted(cuts, cuts[first] + WINDOW_WORDS, "right")) - 1
-            yield int(cuts[first]), int(cuts[new]), int(cuts[last])
+            first = max(_back(cuts, new, overlap, most), bisect_left(cuts, cuts[new + 1] - WINDOW_WORDS))
+            last = max(new + 1, bisect_right(cuts, cuts[first] + size) - 1)
+            yield cuts[first], cuts[new], cuts[last]
             new = last
+
+    def paragraphs(self) -> list[int]:
+        """The first word of each paragraph, and then the text's end."""
+        return [*np.flatnonzero(np.diff(self.paragraph, prepend=-1)).tolist(), len(self)]
+
+    def seams(self, overlap: int, most: int) -> list[tuple[int, int]]:
+        """The words on both sides of each paragraph break, limited as in `windows`. Seams that overlap are joined."""
+        cuts, seams = self._cuts(0, len(self)).tolist(), list[tuple[int, int]]()
+        for word in self.paragraphs()[1:-1] if overlap else ():
+            cut = bisect_left(cuts, word)
+            start = cuts[_back(cuts, cut, overlap, most)]
+            end = cuts[min(cut + overlap, max(cut + 1, bisect_right(cuts, word + most) - 1))]
+            seams.append((seams.pop()[0] if seams and start < seams[-1][1] else start, end))
+        return seams

@@ -9,8 +9,8 @@ from sklearn.metrics import average_precision_score
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from declv.consistency.graphs import causal_order
 from declv.consistency.loss import ordered_inconsistency
-from declv.consistency.measure import causal_order
 from declv.events.data.pairs import Corpus, DocumentPairs
 from declv.events.model.contrast import Bank, Energy, info_nce, langevin
 from declv.events.model.scorer import Scorer, Scores

@@ -1,11 +1,10 @@
-"""From scores to decisions: thresholds and Platt scaling, each fitted on dev."""
+"""From scores to decisions: thresholds fitted on dev."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from declv.metrics import Counts
 from declv.params.events import ThresholdRule
@@ -49,30 +48,3 @@ class Thresholds:
 
     def decide(self, pairs: pd.DataFrame) -> np.ndarray:
         return pairs["score"].to_numpy() >= np.where(pairs["distance"] == 0, self.same_sentence, self.cross_sentence)
-
-
-_EDGE = 1e-6
-
-
-def _logits(scores: pd.Series) -> np.ndarray:
-    inside = scores.to_numpy(np.float64).clip(_EDGE, 1 - _EDGE)
-    return np.log(inside / (1 - inside))
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Platt scaling: for each scope, the slope and the intercept that turn a logit into a calibrated one."""
-
-    same_sentence: list[float]
-    cross_sentence: list[float]
-
-    @classmethod
-    def fit(cls, dev: pd.DataFrame) -> "Calibration":
-        """Fits a logistic regression for each scope, on `dev`'s `score`, `distance` and gold `causal`."""
-        scopes = (dev[dev["distance"] == 0], dev[dev["distance"] > 0])
-        fits = (LogisticRegression().fit(_logits(rows["score"])[:, None], rows["causal"]) for rows in scopes)
-        return cls(*([fit.coef_.item(), fit.intercept_.item()] for fit in fits))
-
-    def apply(self, pairs: pd.DataFrame) -> np.ndarray:
-        slope, intercept = np.where(pairs[["distance"]] == 0, self.same_sentence, self.cross_sentence).T
-        return 1 / (1 + np.exp(-slope * _logits(pairs["score"]) - intercept))

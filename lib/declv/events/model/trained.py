@@ -11,18 +11,20 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from declv.events.data.pairs import DocumentPairs
+from declv.events.model.calibration import Calibration
 from declv.events.model.contrast import Energy
 from declv.events.model.finder import EventFinder
 from declv.events.model.prompt import PromptScorer
 from declv.events.model.scorer import Scorer
 from declv.events.model.shared import SharedScorer
-from declv.events.model.thresholds import Calibration, Thresholds
+from declv.events.model.thresholds import Thresholds
 from declv.io.files import write_json
+from declv.io.models import opened
 from declv.nn import lora
 from declv.nn.encoder import Encoder
 from declv.nn.features import Scaler
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import load_weights, loading, opened, pinned, stored_as
+from declv.nn.pretrained import load_weights, loading, pinned, stored_as
 from declv.params.events import EnergyParams, ModelParams
 
 FORMAT = 1

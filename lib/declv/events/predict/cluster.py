@@ -1,37 +1,26 @@
-"""The same prediction on Ray Data. The caller reads and writes, so workers need only declv and the model."""
+"""The same prediction on Ray. The caller reads and writes, so workers need only declv and the model."""
 
-import json
 import logging
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import cycle
 from typing import Any
 
-import pyarrow as pa
-
-from declv.errors import DeclvError
-from declv.events.data.document import Event
+from declv.errors import DeclvError, install_line
 from declv.events.predict.graph import Graph
 from declv.events.predict.settings import Settings
 from declv.events.predict.texts import Text, text_batches
 
+_BATCHES_A_WORKER = 4
+"""Sent ahead, so that no worker waits while the results are taken in order."""
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 # Even without usage statistics, a new Ray asks cloud metadata addresses where it runs. This sends that nowhere.
 _NO_HTTP = {"http_proxy": "http://127.0.0.1:9", "no_proxy": "127.0.0.1,localhost"}
-
-
-def _unpacked(row: str) -> Text:
-    values = json.loads(row)
-    events, sentences = values["events"], values["sentences"]
-    return Text(
-        values["id"],
-        values["text"],
-        None if events is None else tuple(Event(**event) for event in events),
-        None if sentences is None else tuple(map(tuple, sentences)),
-    )
 
 
 class _Worker:
@@ -44,13 +33,12 @@ class _Worker:
 
         return load_extractor(self._settings)
 
-    def __call__(self, block: pa.Table) -> pa.Table:
-        """An error that the user can fix goes back as a row, since Ray would bury it in tracebacks."""
+    def graphs(self, texts: list[Text]) -> list[Graph] | str:
+        """An error that the user can fix goes back as its message, since Ray would bury it in tracebacks."""
         try:
-            graphs = self._extractor.graphs(map(_unpacked, block["json"].to_pylist()))
-            return pa.table({"json": [json.dumps(graph.to_dict()) for graph in graphs]})
+            return list(self._extractor.graphs(texts))
         except DeclvError as error:
-            return pa.table({"json": [json.dumps({"error": str(error)})]})
+            return str(error)
 
 
 @contextmanager
@@ -64,8 +52,6 @@ def _connection(workers: int) -> Iterator[int]:
         os.environ.update(_LOOPBACK_ONLY | _NO_HTTP)
         options = {"address": "local", "num_cpus": workers * cores, "include_dashboard": False}
         options["runtime_env"] = {"env_vars": own}
-    # Ray's core would warn, on each run, of how Ray Data itself starts its workers.
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     import ray
 
     try:
@@ -79,28 +65,23 @@ def _connection(workers: int) -> Iterator[int]:
 
 
 def graphs_on_ray(texts: Iterable[Text], settings: Settings, workers: int) -> Iterator[Graph]:
-    """In order. A block is a batch of the one-process run, so both compute the same."""
+    """In order. A worker's batch is one of the one-process run, so both compute the same."""
     if find_spec("ray") is None:
-        raise DeclvError("--workers needs Ray. Install declv with its extra: pip install '.[ray]' in a checkout.")
+        raise DeclvError(f"--workers needs Ray, which is not installed. Run: {install_line('ray')}")
     with _connection(workers) as cores:
-        import ray.data
+        import ray
 
-        context = ray.data.DataContext.get_current()
-        context.execution_options.preserve_order, context.enable_progress_bars = True, False
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
-        blocks = [ray.put(pa.table({"json": [json.dumps(asdict(t)) for t in batch]})) for batch in text_batches(texts)]
-        if not blocks:
-            return
-        results = ray.data.from_arrow_refs(blocks).map_batches(
-            _Worker,
-            fn_constructor_args=[settings],
-            batch_size=None,
-            batch_format="pyarrow",
-            compute=ray.data.ActorPoolStrategy(size=workers),
-            num_cpus=cores,
-            num_gpus=int(settings.hardware.device.startswith("cuda")),
-        )
-        for row in results.iter_rows():
-            if "error" in (values := json.loads(row["json"])):
-                raise DeclvError(values["error"])
-            yield Graph.from_dict(values)
+        gpus, cores = int(settings.hardware.device.startswith("cuda")), 1 if settings.exported else cores
+        kind: Any = ray.remote(num_cpus=cores, num_gpus=gpus, max_restarts=3, max_task_retries=3)(_Worker)
+        actors, sent = [kind.remote(replace(settings, cores=cores)) for _ in range(workers)], deque[Any]()
+
+        def finished(left: int) -> Iterator[Graph]:
+            while len(sent) > left:
+                if isinstance(graphs := ray.get(sent.popleft()), str):
+                    raise DeclvError(graphs)
+                yield from graphs
+
+        for actor, batch in zip(cycle(actors), text_batches(texts)):
+            sent.append(actor.graphs.remote(batch))
+            yield from finished(workers * _BATCHES_A_WORKER)
+        yield from finished(0)

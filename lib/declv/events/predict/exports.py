@@ -5,11 +5,11 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable
+from html import escape
 from typing import BinaryIO
-from xml.sax.saxutils import escape
 
+from declv.errors import needs_more
 from declv.events.predict.graph import Graph
-from declv.io.tables import GRAPHS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _GRAPHML_KEYS = {
@@ -60,14 +60,15 @@ def write_csv(graphs: Iterable[Graph], out: BinaryIO) -> None:
 
 
 def write_parquet(graphs: Iterable[Graph], out: BinaryIO) -> None:
+    with needs_more("Parquet", "pip install pyarrow"):
+        from declv.io.tables import GRAPHS
+
     GRAPHS.stream(out, (graph.to_dict() for graph in graphs))
 
 
 def _data(**values: object) -> str:
-    texts = {
-        key: escape(_NOT_XML.sub("\ufffd", "true" if value is True else str(value))) for key, value in values.items()
-    }
-    return "".join(f'<data key="{key}">{text}</data>' for key, text in texts.items())
+    texts = {key: _NOT_XML.sub("\ufffd", "true" if value is True else str(value)) for key, value in values.items()}
+    return "".join(f'<data key="{key}">{escape(text, quote=False)}</data>' for key, text in texts.items())
 
 
 def write_graphml(graphs: Iterable[Graph], out: BinaryIO) -> None:

@@ -1,153 +1,93 @@
 """Turns texts into graphs, with a general model or with a fold's."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from torch import Tensor
-from tqdm import tqdm
 
-from declv.errors import DeclvError
-from declv.events.data.document import Document, Event
+from declv.errors import DeclvError, needs_more
 from declv.events.data.pairs import DocumentPairs
 from declv.events.general.decoding import Input
-from declv.events.general.model import WINDOW, GeneralModel
-from declv.events.model.thresholds import Thresholds
-from declv.events.model.trained import Model
-from declv.events.predict.chunks import Chunk, chunks, cut_run_ons
+from declv.events.general.finder import WINDOW, Finder, Found
+from declv.events.general.runtime import load_exported
 from declv.events.predict.graph import Graph, HedgedLink, OtherLink, ScoredLink
 from declv.events.predict.settings import Settings
-from declv.events.predict.texts import Text, batches, text_batches
-from declv.nn.hardware import Hardware
+from declv.events.predict.texts import Text, text_batches
 
-_DIGITS = 4
-
-
-def _shown(items: Iterable[Any], unit: str) -> Iterable[Any]:
-    """Progress within a long text, at a terminal."""
-    return tqdm(items, unit=f" {unit}", delay=10, leave=False, disable=None)
+if TYPE_CHECKING:
+    from declv.events.predict.folds import FoldExtractor
 
 
-def _size(chunk: Chunk) -> int:
-    """A pair takes about as much memory as a character."""
-    return len(chunk.pairs) + sum(end - start for start, end in chunk.pairs.document.sentences)
-
-
-@dataclass(frozen=True)
-class FoldExtractor:
-    """Finds the events of each sentence, and then scores the links between those near each other."""
-
-    model: Model
-    hardware: Hardware
-    thresholds: Thresholds
-    window: int
-
-    @classmethod
-    def load(cls, settings: Settings) -> "FoldExtractor":
-        hardware, model, threshold = Hardware.choose(settings.hardware), Model.load(settings.model), settings.threshold
-        model.scorer.to(hardware.device)
-        model.finder.to(hardware.device)
-        thresholds = model.thresholds if threshold is None else Thresholds(threshold, threshold)
-        return cls(
-            model, hardware, thresholds, min(WINDOW, model.reach) if settings.window is None else settings.window
-        )
-
-    @property
-    def threshold(self) -> float:
-        return self.thresholds.same_sentence
-
-    def with_threshold(self, threshold: float) -> "FoldExtractor":
-        return replace(self, thresholds=Thresholds(threshold, threshold))
-
-    def event_vectors(self, pairs: DocumentPairs) -> Tensor:
-        """Centred, as the consistency measure needs them."""
-        with self.hardware.autocast():
-            return self.model.scorer.event_vectors(pairs).cpu() - self.model.centre.mean
-
-    def documents(self, texts: Sequence[Text]) -> list[Document]:
-        """Each text with its sentences, and with its own events or those found."""
-        documents = [cut_run_ons(text.document()) for text in texts]
-        found: dict[int, list[Event]] = {number: [] for number, text in enumerate(texts) if text.events is None}
-        sentences = ((n, start, texts[n].text[start:end]) for n in found for start, end in documents[n].sentences)
-        for batch in batches(_shown(sentences, "sentences searched"), lambda sentence: len(sentence[2])):
-            with self.hardware.autocast():
-                spans = self.model.finder.find(self.model.scorer.encoder, [sentence for _, _, sentence in batch])
-            for (number, offset, _), own in zip(batch, spans, strict=True):
-                for start, end in own:
-                    found[number].append(Event(f"e{len(found[number]) + 1}", offset + start, offset + end))
-        return [replace(d, events=tuple(found[n])) if n in found else d for n, d in enumerate(documents)]
-
-    def link(self, documents: Sequence[Document]) -> list[Graph]:
-        links: list[list[ScoredLink]] = [[] for _ in documents]
-        parts = (
-            (number, chunk) for number, document in enumerate(documents) for chunk in chunks(document, self.window)
-        )
-        for batch in batches(_shown(parts, "parts linked"), lambda part: _size(part[1])):
-            rows = self.model.predict([chunk.pairs for _, chunk in batch], self.hardware, quiet=True)
-            # Rounded first, so that the threshold holds for the score that is shown.
-            rows["score"] = rows["score"].astype(float).round(_DIGITS)
-            columns = np.stack([rows["score"], rows["forward"] >= 0.5, self.thresholds.decide(rows)])
-            cuts = np.cumsum([len(chunk.pairs) for _, chunk in batch])[:-1]
-            for (number, (pairs, repeated)), (score, forward, kept) in zip(
-                batch, np.hsplit(columns, cuts), strict=True
-            ):
-                events = pairs.document.events
-                for row in np.flatnonzero(np.logical_and(kept, pairs.second >= repeated)):
-                    a, b = events[pairs.first[row]].id, events[pairs.second[row]].id
-                    links[number].append(ScoredLink(*((a, b) if forward[row] else (b, a)), float(score[row])))
-        return [Graph(d.id, d.text, d.events, tuple(own)) for d, own in zip(documents, links, strict=True)]
-
-    def graphs(self, texts: Iterable[Text]) -> Iterator[Graph]:
-        for batch in text_batches(texts):
-            yield from self.link(self.documents(batch))
+def _graph(text: Text, found: Found) -> Graph:
+    links, others = [], []
+    for one in found.relations:
+        cause, effect = found.events[one.cause].id, found.events[one.effect].id
+        if one.relation == "causes":
+            links.append((HedgedLink if one.hedged else ScoredLink)(cause, effect, one.score))
+        else:
+            others.append(OtherLink(cause, effect, one.relation, one.score))
+    return Graph(text.id, text.text, tuple(found.events.values()), tuple(links), tuple(others))
 
 
 @dataclass(frozen=True)
 class GeneralExtractor:
     """One pass of the encoder gives the events with their phrases and chains, and all their relations."""
 
-    model: GeneralModel
-    hardware: Hardware
+    finder: Finder
     threshold: float
     window: int
+    exported: bool
 
     @classmethod
     def load(cls, settings: Settings) -> "GeneralExtractor":
-        hardware, model = Hardware.choose(settings.hardware), GeneralModel.load(settings.model)
-        threshold = model.threshold if settings.threshold is None else settings.threshold
-        return cls(model, hardware, threshold, WINDOW if settings.window is None else settings.window)
+        if settings.exported:
+            finder = load_exported(settings.model, settings.cores)
+        else:
+            from declv.events.general.model import GeneralModel
+            from declv.nn.hardware import Hardware
+
+            hardware = Hardware.choose(settings.hardware)
+            finder = GeneralModel.load(settings.model).finder(hardware)
+        threshold = finder.threshold if settings.threshold is None else settings.threshold
+        return cls(finder, threshold, WINDOW if settings.window is None else settings.window, settings.exported)
 
     def with_threshold(self, threshold: float) -> "GeneralExtractor":
         return replace(self, threshold=threshold)
 
-    def event_vectors(self, pairs: DocumentPairs) -> Tensor:
+    def event_vectors(self, pairs: DocumentPairs) -> np.ndarray:
         """Centred, as the consistency measure needs them."""
         document = pairs.document
         start, end = document.sentences[0][0], document.sentences[-1][1]
         spans = [(event.start - start, event.end - start) for event in document.events]
-        return self.model.span_vectors(document.text[start:end], spans, self.hardware)
+        return self.finder.span_vectors(document.text[start:end], spans)
 
-    def graphs(self, texts: Iterable[Text]) -> Iterator[Graph]:
-        for batch in text_batches(texts):
-            inputs = [Input(text.text, text.events, text.sentences, f"Document '{text.id}'") for text in batch]
-            found = self.model.find(inputs, self.threshold, self.hardware, self.window)
-            for text, (events, relations) in zip(batch, found, strict=True):
-                links, others = [], []
-                for one in relations:
-                    cause, effect = events[one.cause].id, events[one.effect].id
-                    if one.relation == "causes":
-                        links.append((HedgedLink if one.hedged else ScoredLink)(cause, effect, one.score))
-                    else:
-                        others.append(OtherLink(cause, effect, one.relation, one.score))
-                yield Graph(text.id, text.text, tuple(events.values()), tuple(links), tuple(others))
+    def graphs(self, texts: Iterable[Text], advance: Callable[[int], object] = int) -> Iterator[Graph]:
+        """`advance` is told how many more words have been read."""
+        waiting = deque[Text]()
+
+        def given(text: Text) -> Input:
+            waiting.append(text)
+            return Input(text.text, text.events, text.sentences, f"Document '{text.id}'")
+
+        # Padding moves PyTorch's scores a little, so there the batches are those that Ray's workers get.
+        for some in [texts] if self.exported else text_batches(texts):
+            for found in self.finder.stream(map(given, some), self.threshold, self.window, advance=advance):
+                yield _graph(waiting.popleft(), found)
 
 
-Extractor = FoldExtractor | GeneralExtractor
+Extractor: TypeAlias = "FoldExtractor | GeneralExtractor"
 
 
 def load_extractor(settings: Settings) -> Extractor:
-    return GeneralExtractor.load(settings) if settings.general else FoldExtractor.load(settings)
+    """Only an exported model loads without PyTorch, which takes seconds to import."""
+    with needs_more("This model, device or precision"):
+        if settings.general:
+            return GeneralExtractor.load(settings)
+        from declv.events.predict.folds import FoldExtractor
+
+        return FoldExtractor.load(settings)
 
 
 def _given_text(item: str | Mapping[str, Any], number: int) -> Text:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
-
-import networkx as nx
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from declv.events.data.document import Event
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class ScoredLink(NamedTuple):
@@ -88,8 +89,10 @@ class Graph:
         others = (OtherLink(**link) for link in values.get("other_links", ()))
         return cls(values["id"], values["text"], tuple(map(_event, values["events"])), tuple(links), tuple(others))
 
-    def to_networkx(self) -> nx.DiGraph:
+    def to_networkx(self) -> "nx.DiGraph":
         """A node for each event, with `label`, `start`, `end` and its `details`, and an edge for each of `links`."""
+        import networkx as nx
+
         graph = nx.DiGraph(id=self.id)
         for event in self.events:
             graph.add_node(

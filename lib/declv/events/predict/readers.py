@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from declv.errors import DeclvError, choices
+from declv.errors import DeclvError, choices, needs_more
 from declv.events.predict.texts import Columns, Text
 from declv.io.files import MAX_LINE
 from declv.io.inputs import STANDARD_INPUT, format_of, name_of, open_lines
@@ -20,36 +17,6 @@ def read_csv(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Text
     rows = read_rows(lines, name, [columns.text], fix, lambda names: columns.places(names, name))
     for count, (_, (text, identity)) in enumerate(rows, 1):
         yield Text(identity.strip() or f"{name}:{count}", text)
-
-
-_ROWS_AT_ONCE = 64
-_TEXT = (pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view, pa.types.is_null)
-
-
-def _parquet_rows(path: Path, name: str, columns: Columns) -> Iterator[dict[str, object]]:
-    with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-        fields = list(file.schema_arrow)
-        text, identity = columns.places([field.name.strip().lower() for field in fields], name)
-        kind = fields[text].type.value_type if pa.types.is_dictionary(fields[text].type) else fields[text].type
-        if not any(is_text(kind) for is_text in _TEXT):
-            raise DeclvError(f"{name}: the column '{fields[text].name}' holds {kind}, not text. Set --text-column.")
-        source = {"text": fields[text].name} | ({} if identity is None else {"id": fields[identity].name})
-        source |= {f.name.lower(): f.name for f in fields if f.name.lower() == "events" and pa.types.is_nested(f.type)}
-        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=list({*source.values()})):
-            yield from ({key: row[column] for key, column in source.items()} for row in batch.to_pylist())
-
-
-def read_parquet(path: Path, name: str, columns: Columns) -> Iterator[Text]:
-    """A column of `events`, as declv writes it, is used."""
-    try:
-        for number, row in enumerate(_parquet_rows(path, name, columns), 1):
-            try:
-                identity = row.get("id")
-                yield Text.of(row | {"id": None if identity is None else str(identity)}, f"{name}:{number}")
-            except DeclvError as error:
-                raise DeclvError(f"{name}, row {number}: {error}") from None
-    except (OSError, pa.ArrowException, UnicodeError) as error:
-        raise DeclvError(f"Can't read {name} as Parquet: {error}") from None
 
 
 def _plain(lines: Iterator[str], name: str) -> Iterator[Text]:
@@ -89,6 +56,8 @@ class Reader:
         if kind == "parquet":
             if path == STANDARD_INPUT:
                 raise DeclvError("Parquet can't be read from standard input. Name the file.")
+            with needs_more("Parquet", "pip install pyarrow"):
+                from declv.events.predict.parquet import read_parquet
 
             yield from read_parquet(path, name, self.columns)
             return

@@ -21,6 +21,14 @@ class Settings:
     hardware: HardwareParams
     general: bool
     """The model is a general one, and not a fold's."""
+    cores: int | None = None
+    """For an exported model. None takes all."""
+
+    @property
+    def exported(self) -> bool:
+        """The model runs under ONNX Runtime, in int8 on the CPU."""
+        chosen = self.hardware.device in ("auto", "cpu") and self.hardware.precision == "auto"
+        return self.general and chosen and (self.model / "encoder.onnx").is_file()
 
     @classmethod
     def of(

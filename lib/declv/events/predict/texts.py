@@ -1,31 +1,22 @@
 """What prediction takes: a text, perhaps with its events, and batches of such texts."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from declv.errors import DeclvError, choices
 from declv.events.data.document import Document, Event, Span
 from declv.events.data.jsonl import PartialRecord, to_document
 from declv.events.data.sentences import split_sentences
+from declv.events.general.windows import batches
 from declv.io.files import MAX_LINE
 from declv.io.records import validated
 
-_CHARACTERS = 20_000
-_ITEMS = 256
-_Item = TypeVar("_Item")
 
-
-def batches(items: Iterable[_Item], characters: Callable[[_Item], int]) -> Iterator[list[_Item]]:
-    batch, size = [], 0
-    for item in items:
-        batch.append(item)
-        size += characters(item)
-        if size >= _CHARACTERS or len(batch) == _ITEMS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def count_words(text: str) -> int:
+    """Between spaces."""
+    return sum(1 for _ in re.finditer(r"\S+", text))
 
 
 @dataclass(frozen=True)

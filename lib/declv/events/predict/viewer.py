@@ -1,27 +1,24 @@
 """One HTML page that shows graphs beside their texts, and needs no network."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import torch
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from declv.consistency.measure import causal_order, gaps
-from declv.consistency.similarity import choose_views
+from declv.consistency.graphs import causal_order, gaps
 from declv.events.data.document import Document
-from declv.events.general.network import REACH
+from declv.events.general.windows import REACH
 from declv.events.predict.chunks import chunks, cut_run_ons
 from declv.events.predict.extractor import Extractor, GeneralExtractor
 from declv.events.predict.graph import Graph
-from declv.events.predict.texts import Text, text_batches
+from declv.events.predict.texts import Text
 
 _VIEWS = 64
 
 
-@torch.no_grad()
 def inconsistencies(extractor: Extractor, document: Document, graph: Graph) -> dict[tuple[str, str], float]:
     """By cause and effect. Each chunk is measured on its own, with its linked events alone."""
     found = {}
@@ -42,9 +39,8 @@ def inconsistencies(extractor: Extractor, document: Document, graph: Graph) -> d
         ordered = causal_order(adjacency[np.ix_(linked, linked)])
         order = np.array(linked)[ordered.order]
         vectors = extractor.event_vectors(pairs)
-        views = choose_views(len(order), _VIEWS, torch.Generator().manual_seed(0))
         gap = np.zeros_like(adjacency)
-        gap[np.ix_(order, order)] = gaps(torch.from_numpy(ordered.adjacency), vectors[order], views).numpy()
+        gap[np.ix_(order, order)] = gaps(ordered.adjacency, vectors[order], _VIEWS)
         for cause, effect, _ in links:
             if max(place[cause], place[effect]) >= repeated:
                 found[cause, effect] = float(gap[place[cause], place[effect]])
@@ -55,26 +51,26 @@ _FOLDER = Path(__file__).with_name("page")
 _LOWEST_SCORE = 0.05
 
 
-def _entries(extractor: Extractor, texts: Iterable[Text], threshold: float, lowest: float) -> Iterator[dict[str, Any]]:
-    for batch in text_batches(texts):
-        for text, graph in zip(batch, extractor.with_threshold(lowest).graphs(batch), strict=True):
-            document = cut_run_ons(replace(text, events=graph.events).document())
-            chosen = replace(graph, links=tuple(link for link in graph.links if link.score >= threshold))
-            gaps, entry = inconsistencies(extractor, document, chosen), graph.to_dict()
-            for link in entry["links"]:
-                link["inconsistency"] = gaps.get((link["cause"], link["effect"]))
-            yield entry
-
-
-def write_page(extractor: Extractor, texts: Iterable[Text], out: BinaryIO) -> None:
+def lowest_score(extractor: Extractor) -> float:
     """The page also holds the links below the threshold, for its slider."""
-    threshold = extractor.threshold
-    lowest = min(_LOWEST_SCORE, threshold)
+    return min(_LOWEST_SCORE, extractor.threshold)
+
+
+def _entry(extractor: Extractor, graph: Graph) -> dict[str, Any]:
+    document = cut_run_ons(Text(graph.id, graph.text, graph.events).document())
+    chosen = replace(graph, links=tuple(link for link in graph.links if link.score >= extractor.threshold))
+    gaps, entry = inconsistencies(extractor, document, chosen), graph.to_dict()
+    for link in entry["links"]:
+        link["inconsistency"] = gaps.get((link["cause"], link["effect"]))
+    return entry
+
+
+def write_page(extractor: Extractor, graphs: Iterable[Graph], out: BinaryIO) -> None:
     environment = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined)
     parts = environment.get_template("page.html").generate(
-        entries=_entries(extractor, texts, threshold, lowest),
-        threshold=threshold,
-        lowest=lowest,
+        entries=(_entry(extractor, graph) for graph in graphs),
+        threshold=extractor.threshold,
+        lowest=lowest_score(extractor),
         source=lambda name: (_FOLDER / name).read_text("utf-8"),
     )
     out.writelines(part.encode() for part in parts)

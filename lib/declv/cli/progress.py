@@ -1,0 +1,33 @@
+"""The bar that shows how many words have been read, how fast, and how long the rest will take."""
+
+from tqdm import tqdm
+
+from declv.events.predict.graph import Graph
+from declv.events.predict.texts import count_words
+
+
+class Progress:
+    def __init__(self, words: int | None, shown: bool) -> None:
+        """Without the number of `words`, as for a pipe, it can't tell the time left."""
+        self._bar = tqdm(total=words, unit=" words", unit_scale=True, delay=1, smoothing=0, disable=not shown)
+        self._read = self._finished = 0
+
+    def advance(self, words: int) -> None:
+        """Within a text, for a model that tells."""
+        self._read += words
+        reached = max(self._read, self._finished)
+        self._bar.update(min(reached, self._bar.total or reached) - self._bar.n)
+
+    def finish(self, graph: Graph) -> Graph:
+        if not self._bar.disable:
+            self._finished += count_words(graph.text)
+            self.advance(0)
+        return graph
+
+    def skip(self, text: str) -> None:
+        """An earlier run finished that text, so it is no part of this one's work."""
+        if self._bar.total and not self._bar.disable:
+            self._bar.total -= count_words(text)
+
+    def close(self) -> None:
+        self._bar.close()

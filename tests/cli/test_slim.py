@@ -1,0 +1,82 @@
+"""The slim wheel, in an environment that sees only the libraries that it requires."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import distribution
+from zipfile import ZipFile
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
+
+from builders import ROOT
+
+SLIM, WHOLE = (tomllib.loads((ROOT / f / "pyproject.toml").read_text())["project"] for f in ("slim", "."))
+STORY = "The storm cut power, so the pumps stopped, which flooded the mine."
+
+
+def required(requirements, found):
+    for one in map(Requirement, requirements):
+        if one.name not in found and (not one.marker or one.marker.evaluate({"extra": ""})):
+            found[one.name] = distribution(one.name)
+            required(found[one.name].requires or (), found)
+    return found
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("slim")
+    (wheel,) = WheelBuilder(str(ROOT / "slim")).build(directory=str(folder), versions=["standard"])
+    with ZipFile(wheel) as files:
+        files.extractall(site := folder / "site")
+    libraries = required(SLIM["dependencies"], {}).values()
+    for path in {one.locate_file(file.parts[0]) for one in libraries for file in one.files if file.parts[0] != ".."}:
+        (site / path.name).symlink_to(path)
+    origin = {"url": "file:///clone", "vcs_info": {"vcs": "git", "commit_id": "abc"}, "subdirectory": "slim"}
+    (next(site.glob("declv_slim-*")) / "direct_url.json").write_text(json.dumps(origin))
+    return site
+
+
+def slim(site, folder, *arguments):
+    command = [sys.executable, "-S", "-m", "declv.cli.main", *arguments]
+    environment = {"PYTHONPATH": str(site), "HOME": str(folder), "PATH": os.environ["PATH"]}
+    return subprocess.run(
+        command, input=STORY, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+
+
+def test_it_is_the_same_package_and_small(site):
+    assert SLIM["version"] == WHOLE["version"] and set(SLIM["dependencies"]) < set(WHOLE["dependencies"])
+    assert sum(file.stat().st_size for top in site.iterdir() for file in top.resolve().rglob("*")) < 400e6
+
+
+@pytest.mark.parametrize("kind", ["table", "jsonl", "csv", "graphml", "html"])
+def test_it_predicts_and_leaves_nothing_in_the_home_folder(site, tmp_path, kind):
+    """ONNX Runtime's telemetry would, and so would a download."""
+    done = slim(site, tmp_path, "predict", "-f", kind)
+    assert (done.returncode, done.stderr, list(tmp_path.iterdir())) == (0, "", [])
+    assert "pumps" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "line"),
+    [
+        ("init", 'pip install "declv @ git+file:///clone@abc"'),
+        ("predict --model accurate", 'pip install "declv @ git+file:///clone@abc"'),
+        ("predict --device cuda", 'pip install "declv @ git+file:///clone@abc"'),
+        ("predict --workers 2", 'pip install "declv[ray] @ git+file:///clone@abc"'),
+        ("predict -o out.parquet", "pip install pyarrow"),
+    ],
+)
+def test_what_needs_more_names_the_line_to_run(site, tmp_path, arguments, line):
+    done = slim(site, tmp_path, *arguments.split())
+    assert done.returncode == 1 and done.stderr.endswith(f"Run: {line}\n") and done.stderr.count("\n") == 1
+
+
+def test_the_whole_install_imports_no_heavy_library_to_predict():
+    code = f"import declv, sys; declv.load().predict({STORY!r}); import declv.cli.predict; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "onnxruntime" in loaded and not {"torch", "transformers", "pandas", "dvc", "pyarrow", "nltk"} & set(loaded)
