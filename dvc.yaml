@@ -186,7 +186,8 @@ stages:
       deps: ["models/general-${item}/fast",
              stages/general_export.py, lib/declv/events/data, lib/declv/events/model, lib/declv/events/general,
              lib/declv/nn, lib/declv/consistency, lib/declv/metrics.py]
-      outs: ["models/general-${item}/exported"]
+      params: [general.phrase_encoder]
+      outs: ["models/general-${item}/exported", "models/general-${item}/phrases"]
 
   general_baselines:
     foreach: ${general.builds}

@@ -320,6 +320,8 @@ general:
     # Of DECLV's contrastive loss, and below of the CCC loss.
     contrast_weight: 0.0
     ccc_weight: 0.0
+  # The sentence encoder with which questions match phrases. It is exported, and not trained.
+  phrase_encoder: sentence-transformers/all-MiniLM-L6-v2
   # How much plain text the accurate model labels for the fast one.
   plain_words: 300000
   # The lowest calibrated score of a link, unless a user says otherwise.

@@ -1,12 +1,15 @@
 """Tells which events in a text cause which."""
 
+from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from declv.events.predict.extractor import Predictor
+    from declv.events.predict.graph import Graph
+    from declv.events.predict.questions.collection import Collection
 
-__all__ = ["load"]
+__all__ = ["load", "read"]
 
 
 def load(
@@ -22,8 +25,20 @@ def load(
     `threshold` is the lowest score of a link, and `window` the most sentences between its events. Both default to
     the model's own.
     """
-    # PyTorch takes seconds to import, and every command imports this module.
+    # Every command imports this module, and most need none of these.
     from declv.events.predict.extractor import Predictor
     from declv.events.predict.settings import Settings
 
     return Predictor(Settings.of(model, threshold, window, device, precision))
+
+
+def read(
+    *sources: "str | PathLike[str] | Graph | Iterable[Graph]", predictor: "Predictor | None" = None
+) -> "Collection":
+    """Read documents, folders of them, files of saved graphs or graphs, to ask `why`, `effects` and `causes` of them.
+
+    `predictor` finds the graphs of the documents. By default, it is that of `load()`.
+    """
+    from declv.events.predict.questions.sources import collect
+
+    return collect(sources, predictor)

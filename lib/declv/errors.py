@@ -1,11 +1,23 @@
-"""The one error that users see, and the wording shared by its messages."""
+"""The one error that users see, and the wording shared by messages."""
 
 import difflib
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """With nothing that a terminal would obey, but for line breaks and tabs."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def notice(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 class DeclvError(Exception):
@@ -57,7 +69,7 @@ def exit_on_error() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (DeclvError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable(f"error: {error}"))
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -12,6 +12,8 @@ from declv.cli.progress import Progress
 from declv.events.predict.extractor import load_extractor
 from declv.events.predict.settings import Settings
 from declv.events.predict.texts import Text
+from declv.io.bundled import PACKAGE
+from declv.io.models import write_notes
 
 LOADED = """
 import sys
@@ -99,13 +101,32 @@ def test_a_damaged_model_is_named(tiny_model, tmp_path):
         declv("predict", SAMPLE, "--model", folder)
 
 
-def test_a_terminated_run_leaves_the_old_output_and_no_draft(tiny_model, tmp_path, journals):
+@pytest.mark.parametrize("checksums", [True, False])
+@pytest.mark.parametrize("model", ["general_model/fast", "shipped_model"])
+def test_weights_that_are_half_zeros_are_refused(tmp_path, model, checksums):
+    folder = shutil.copytree(PACKAGE / model, tmp_path / "model")
+    notes = json.loads((folder / "declv.json").read_text())
+    write_notes(folder, notes) if checksums else (folder / "declv.json").write_text(
+        json.dumps(notes | {"checksums": None})
+    )
+    data = (folder / "weights.safetensors").read_bytes()
+    (folder / "weights.safetensors").write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
+    with pytest.raises(SystemExit, match=r"weights\.safetensors is damaged"):
+        declv("predict", SAMPLE, "--model", folder)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_run_leaves_the_old_output_and_no_draft(tmp_path, journals, sent):
     (output := tmp_path / "out.jsonl").write_text("old")
-    with subprocess.Popen(["declv", "predict", "-", "--model", tiny_model, "-o", output], stdin=subprocess.PIPE) as run:
-        run.stdin.write(SAMPLE.read_bytes())
+    with subprocess.Popen(
+        ["declv", "predict", "-", "-o", output],
+        stdin=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(sent, signal.SIG_DFL),
+    ) as run:
+        run.stdin.write(SAMPLE.read_bytes() * 3)
         run.stdin.flush()
         while run.poll() is None and not any(draft.stat().st_size for draft in tmp_path.glob("*.partial")):
             time.sleep(0.05)
-        run.terminate()
-        assert run.wait() == 128 + signal.SIGTERM
+        run.send_signal(sent)
+        assert run.wait() == 128 + sent
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

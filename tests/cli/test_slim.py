@@ -61,6 +61,11 @@ def test_it_predicts_and_leaves_nothing_in_the_home_folder(site, tmp_path, kind)
     assert "pumps" in done.stdout
 
 
+def test_it_reads_documents_and_answers_questions(site, tmp_path):
+    done = slim(site, tmp_path, "causes", ROOT / "examples/reports")
+    assert (done.returncode, done.stderr) == (0, "") and "login.html" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "line"),
     [

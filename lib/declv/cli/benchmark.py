@@ -84,7 +84,7 @@ def _raw_text(files: list[Path], against: list[str], repeats: int) -> dict[str, 
         if "{input}" not in commands[name]:
             raise DeclvError("--against takes a name and a command, such as 'mine=tool {input} -o {output}'.")
     reader = Reader(None, "utf-8", Columns())
-    results = time_commands(commands, [t.text for file in list_files(files, None) for t in reader.read(file)], repeats)
+    results = time_commands(commands, [text.text for text in reader.read_all(list_files(files, None), files)], repeats)
     print("; ".join(f"{name}: {value:,}" for name, value in results["used"].items()), end="\n\n")
     print(f"{'':20}{'words a second: one core':>26}{'all cores':>11}{'start, s':>10}{'peak MB':>9}")
     for name, own in results["commands"].items():

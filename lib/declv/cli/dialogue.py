@@ -15,7 +15,7 @@ from declv.events.data.document import Event
 from declv.events.predict.graph import Graph, ScoredLink
 from declv.events.predict.settings import Settings
 from declv.events.predict.terminal import counted, shown, write_blocks
-from declv.io.inputs import STANDARD_INPUT, list_files
+from declv.io.inputs import PLAIN, STANDARD_INPUT, list_files
 
 
 def _transcript(dialogue: Dialogue) -> tuple[str, tuple[Event, ...]]:
@@ -85,7 +85,7 @@ def run(
         raise DeclvError("The page shows events, not dialogues. Write jsonl, csv, parquet or graphml.")
     if not files and sys.stdin.isatty():
         raise DeclvError("Name a file or a folder, or pipe in a transcript with one turn a line.")
-    paths = list_files(files or [STANDARD_INPUT], output)
+    paths = list_files(files or [STANDARD_INPUT], output, PLAIN)
     dialogues = (dialogue for path in paths for dialogue in read_dialogues(path, input_format, encoding))
     # The first dialogue is checked before the model loads.
     dialogues_again = chain([first] if (first := next(dialogues, None)) else [], dialogues)

@@ -1,13 +1,22 @@
 """The `declv` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
 
 import argparse
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from declv.errors import exit_on_error, needs_more
+from declv.errors import exit_on_error, needs_more, printable
 from declv.io.bundled import PRESETS
+
+_GRAPH_FORMATS = ("csv", "parquet", "graphml")
+_QUESTIONS = {
+    "why": "trace an event back to its root causes, in documents or saved graphs",
+    "effects": "trace an event on to its effects",
+    "causes": "rank the causes that recur across documents",
+}
 
 
 def _count(text: str) -> int:
@@ -27,7 +36,7 @@ def _encoding(name: str) -> str:
 def _output_options(parser: argparse.ArgumentParser, *more_formats: str) -> None:
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="written whole or not at all; default: standard output")
-    formats = ("table", "jsonl", "csv", "parquet", "graphml", *more_formats)
+    formats = ("table", "jsonl", *more_formats)
     add("-f", "--format", choices=formats, help="default: by the ending of --output, or else table")
 
 
@@ -49,14 +58,29 @@ def _model_options(parser: argparse.ArgumentParser, **model: Any) -> Callable[..
     return add
 
 
-def _predict_options(parser: argparse.ArgumentParser) -> None:
-    _output_options(parser, "html")
-    add = _input_options(parser, "text", "jsonl", "csv", "parquet")
-    add("--text-column", default="text", metavar="NAME", help="default: text")
+def _document_options(parser: argparse.ArgumentParser) -> Callable[..., Any]:
+    add = _input_options(parser, "text", "markdown", "html", "pdf", "docx", "jsonl", "csv", "parquet")
+    add("--text-column", metavar="NAME", help="default: text")
     add("--id-column", metavar="NAME", help="default: id, if there is one")
     add = _model_options(parser, help="fast (the default), accurate, or the folder of one that the pipeline trained")
     add("--window", type=int, metavar="N", help="the most sentences between a link's events; default: 3")
+    return add
+
+
+def _predict_options(parser: argparse.ArgumentParser) -> None:
+    _output_options(parser, *_GRAPH_FORMATS, "html")
+    add = _document_options(parser)
     add("--workers", type=_count, metavar="N", help="run on Ray: here, or on the cluster that RAY_ADDRESS names")
+
+
+def _question_options(parser: argparse.ArgumentParser, name: str) -> None:
+    if name == "causes":
+        parser.add_argument("--keep-repeated", action="store_true", help="also count sentences that documents share")
+    else:
+        parser.add_argument("phrase", help='an event in a few words, such as "outage"')
+    parser.add_argument("--top", type=_count, default=10, metavar="N", help="the most answers; default: 10")
+    _output_options(parser)
+    _document_options(parser)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,8 +92,11 @@ def _parser() -> argparse.ArgumentParser:
 
     _predict_options(add("predict", "find the events of your text, and which cause which"))
 
+    for name, purpose in _QUESTIONS.items():
+        _question_options(add(name, purpose), name)
+
     dialogue = add("dialogue", "tell which turns of your dialogue cause which")
-    _output_options(dialogue)
+    _output_options(dialogue, *_GRAPH_FORMATS)
     _input_options(dialogue, "text", "jsonl", "csv")
     _model_options(dialogue, required=True, help="such as models/dialogue-causalogue/fold-0-seed-0")
 
@@ -119,11 +146,28 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+class _Printable:
+    """Standard output for `print`. Commands quote users' ids and text, which may hold escape codes."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(printable(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def main(arguments: list[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
     command = options.pop("command")
-    with exit_on_error(), needs_more(f"`declv {command}`"):
-        import_module(f"declv.cli.{command}").run(**options)
+    with exit_on_error(), needs_more(f"`declv {command}`"), redirect_stdout(_Printable(sys.stdout)):
+        if command in _QUESTIONS:
+            import_module("declv.cli.questions").run(command, **options)
+        else:
+            import_module(f"declv.cli.{command}").run(**options)
 
 
 if __name__ == "__main__":

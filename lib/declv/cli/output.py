@@ -1,14 +1,16 @@
 """Where a command's graphs go, and in which format."""
 
+import io
+import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
-from declv.errors import DeclvError
-from declv.io.files import atomic_file
+from declv.errors import DeclvError, printable
+from declv.io.files import atomic_file, is_open_as
 
 _ENDINGS = {
     ".txt": "table",
@@ -30,16 +32,39 @@ def choose_format(given: str | None, output: Path | None) -> str:
     return kind
 
 
+class _Terminal(io.RawIOBase):
+    """Takes whole characters of UTF-8. CSV would otherwise carry a text's escape codes to the screen."""
+
+    def write(self, data: Any) -> int:
+        sys.stdout.buffer.write(printable(data.decode()).encode())
+        return len(data)
+
+    def flush(self) -> None:
+        sys.stdout.buffer.flush()
+
+
+def is_stream(output: Path) -> bool:
+    """A pipe or a device, or a name for what the shell has opened, such as /dev/stdout. It can't be replaced."""
+    if not output.exists():
+        return False
+    opened = output.absolute().parent.resolve().name == "fd" or (output.is_symlink() and is_open_as(output, 1, 2))
+    return opened or not output.is_file()
+
+
 @contextmanager
 def destination(output: Path | None) -> Iterator[BinaryIO]:
-    # Python's default would end the process at once, and leave the draft behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Python's default would end the process at once, and leave the draft behind. nohup's choice stands.
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     if output is None:
-        yield sys.stdout.buffer
+        yield cast(BinaryIO, _Terminal()) if sys.stdout.isatty() else sys.stdout.buffer
         sys.stdout.flush()
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as pipe:
+    elif is_stream(output):
+        with output.open("ab") as pipe:
             yield pipe
+    elif output.exists() and not os.access(output, os.W_OK):
+        raise DeclvError(f"{output} is read-only. Allow writing to it, or name another file.")
     else:
         with atomic_file(output.resolve()) as draft, draft.open("wb") as file:
             yield file

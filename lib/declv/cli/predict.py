@@ -4,12 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from declv.cli.output import choose_format, destination
+from declv.cli.output import choose_format, destination, is_stream
 from declv.cli.progress import Progress
 from declv.errors import DeclvError
 from declv.events.predict.exports import WRITERS
@@ -28,10 +29,21 @@ _WORDS_A_TEXT = 20
 """What an empty text costs to read."""
 
 
-def _read_ahead(reader: Reader, files: list[Path], whole: bool) -> int | None:
+def reader_of(
+    files: list[Path], input_format: str | None, encoding: str, text_column: str | None, id_column: str | None
+) -> Reader:
+    if not files and sys.stdin.isatty():
+        raise DeclvError('Name a file or a folder, or give text: echo "The storm cut power." | declv predict -')
+    text, identity = (text_column or "text").strip().lower(), id_column and id_column.strip().lower()
+    return Reader(input_format, encoding, Columns(text, identity, bool(text_column or id_column)))
+
+
+def read_ahead(reader: Reader, files: list[Path], named: list[Path], whole: bool) -> int | None:
     """Names most faults before the model loads. Returns the words, if it read all: a pipe can be read only once."""
     plain, words = [file for file in files if file != STANDARD_INPUT and file.is_file()], 0
-    for count, text in enumerate(chain.from_iterable(map(reader.read, plain))):
+    for count, text in enumerate(replace(reader, warn=lambda _: None).read_all(plain, named)):
+        if not isinstance(text, Text):
+            return None
         if (words := words + count_words(text.text)) + count * _WORDS_A_TEXT > _CHECKED_WORDS and not whole:
             return None
     return words if plain == files else None
@@ -61,7 +73,7 @@ def run(
     format: str | None,
     input_format: str | None,
     encoding: str,
-    text_column: str,
+    text_column: str | None,
     id_column: str | None,
     model: Path | None,
     threshold: float | None,
@@ -73,16 +85,12 @@ def run(
     kind, settings = choose_format(format, output), Settings.of(model, threshold, window, device, precision)
     if workers and kind == "html":
         raise DeclvError("The page is made in one process. Leave --workers out, or choose another format.")
-    if not files and sys.stdin.isatty():
-        raise DeclvError('Name a file or a folder, or give text: echo "The storm cut power." | declv predict -')
-    reader = Reader(
-        input_format, encoding, Columns(text_column.strip().lower(), id_column and id_column.strip().lower())
-    )
-    files = list_files(files or [STANDARD_INPUT], output)
+    reader, named = reader_of(files, input_format, encoding, text_column, id_column), files or [STANDARD_INPUT]
+    files = list_files(named, output)
     # At a terminal, the results themselves show the progress.
     shown = sys.stderr.isatty() and not (output is None and sys.stdout.isatty())
-    words = _read_ahead(reader, files, whole=shown)
-    texts = chain.from_iterable(map(reader.read, files))
+    words = read_ahead(reader, files, named, whole=shown)
+    texts = reader.read_all(files, named)
     # The first text of a pipe is checked before the model loads too.
     texts = chain([first] if (first := next(texts, None)) else [], texts)
 
@@ -93,5 +101,8 @@ def run(
         def counted(rest: Iterable[Text]) -> Iterator[Graph]:
             return map(progress.finish, predict(rest))
 
-        with journal_of(output, settings, kind) as journal, destination(output) as out:
+        with (
+            journal_of(None if output and is_stream(output) else output, settings, kind) as journal,
+            destination(output) as out,
+        ):
             write(journal.graphs(texts, counted, progress.skip) if journal else counted(texts), out)

@@ -12,7 +12,7 @@ from unicodedata import normalize
 from declv.dialogue.data import MAX_TURN_CHARACTERS, MAX_TURNS, Dialogue, Turn
 from declv.errors import DeclvError
 from declv.io.files import lines_of, open_text
-from declv.io.inputs import format_of, name_of, open_lines
+from declv.io.inputs import PLAIN, format_of, name_of, open_lines
 from declv.io.records import Record, Whole, parse_object, validated
 from declv.io.spreadsheets import read_rows
 
@@ -159,12 +159,20 @@ def read_csv(lines: Iterator[str], name: str) -> Iterator[Dialogue]:
 _MAX_CHARACTERS = MAX_TURNS * MAX_TURN_CHARACTERS
 _SPLIT = "Put a line of --- between dialogues."
 _SEPARATOR = re.compile(r"-{3,}")
+_DATE = r"\d{1,4} [./-] \d\d? [./-] \d{1,4} ,? [ T]"
+_STAMP = rf"(?: {_DATE} )? " r"\d\d? (?: :\d\d ){1,2} (?: [.,]\d+ )? (?: \s? (?i: [ap]\.?m\b\.? ) )?"
 _PREFIX = re.compile(
-    r"""(?: [\[(]? \d{1,2} (?: :\d\d ){1,2} [\])]? \s+ )?  # a time stamp
-    (?P<name> [^\W\d_] [\w\u0300-\u036f.'\u2019-]{0,30} (?: \s+ [\w\u0300-\u036f.'\u2019\#()-]{1,30} ){0,2} )
-    \s* (?: \uff1a | : (?= \s | $ | [^\W\d_] ) )  # not the colon of 10:30 or of a URL""",
+    rf"""(?: (?: [-*>] \s+ )? [\[(]? {_STAMP} (?: [\])] \s* | \s+ ) (?: [-\u2013] \s+ )? | [-*>] \s+ (?= \*\* ) )?
+    (?P<bold> \*{{1,2}} | __ )? @?
+    (?P<name> [^\W\d_] [\w\u0300-\u036f.'\u2019-]{{0,30}} ,? (?: \s+ [\w\u0300-\u036f.'\u2019\#()-]{{1,30}} ){{0,5}}? )
+    (?P<closed> (?P=bold) )? (?: \s* [\[(] {_STAMP} [\])] )?
+    \s* (?: \uff1a | : (?= \s | $ | [^\W\d] | \* ) )  # not the colon of 10:30 or of a URL
+    (?(closed) | (?(bold) (?P=bold) ) )""",
     re.VERBOSE,
 )
+_PARTICLES = re.compile(r"d[aeiou]s?|de[lnr]|della|v[ao]n|te[nr]?|l[ae]|[ae]l|bin|ibn|zu|y|(?:[ae]l-|[dl]['\u2019])\w+")
+"""The words of a name that start in lower case."""
+_MOST_NAMES = 3
 
 
 class _Line(NamedTuple):
@@ -177,7 +185,8 @@ class _Line(NamedTuple):
 
 def _split(number: int, line: str) -> _Line:
     prefix = _PREFIX.match(line)
-    if not prefix or any(word[0].islower() for word in prefix["name"].split()[1:]):
+    names = [word for word in prefix["name"].split()[1:] if not _PARTICLES.fullmatch(word)] if prefix else []
+    if not prefix or len(names) >= _MOST_NAMES or any(word[0].islower() for word in names):
         return _Line(number, line, "", line)
     return _Line(number, line, prefix["name"], line[prefix.end() :].strip())
 
@@ -228,10 +237,10 @@ def read_transcript(lines: Iterable[str], name: str) -> Iterator[Dialogue]:
 
 def read_dialogues(path: Path, kind: str | None, encoding: str) -> Iterator[Dialogue]:
     """Yields a file's dialogues. The format is `kind`, else by extension, else JSONL or transcript by content."""
-    name, kind = name_of(path), kind or format_of(path)
+    name, kind = name_of(path), kind or format_of(path, PLAIN)
     if kind == "parquet":
         raise DeclvError(f"{name} is a Parquet file. Save its dialogues as .csv or .jsonl.")
-    with open_lines(path, encoding) as (lines, likely):
+    with open_lines(path, encoding) as (lines, likely, _):
         if kind == "csv":
             dialogues = read_csv(lines, name)
         elif (kind or likely) == "jsonl":

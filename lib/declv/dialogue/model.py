@@ -13,8 +13,7 @@ from declv.dialogue.data import Dialogue, TaskName
 from declv.dialogue.encoder import Batch, Features
 from declv.dialogue.heads import CausesHead, EmotionsHead, GraphHead, Head
 from declv.dialogue.sem import Outputs, Sem, Sizes
-from declv.io.files import write_json
-from declv.io.models import opened
+from declv.io.models import opened, write_notes
 from declv.nn.hardware import Hardware
 from declv.nn.pretrained import stored_as
 from declv.params.dialogue import SemParams, TurnEncoderParams
@@ -81,7 +80,7 @@ class DialogueModel(nn.Module):
             "pretrained": self.pretrained,
             "adapters": bool(self.adapters),
         }
-        write_json(folder / "declv.json", notes, exact=True)
+        write_notes(folder, notes)
 
     @classmethod
     def load(cls, folder: Path) -> "DialogueModel":

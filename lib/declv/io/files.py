@@ -10,7 +10,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -69,6 +69,15 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_open_as(path: Path, *descriptors: int) -> bool:
+    """Whether `path` is the regular file behind one of those descriptors, such as 0 for standard input."""
+    for descriptor in descriptors:
+        with suppress(OSError):
+            if path.is_file() and os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return True
+    return False
+
+
 def _beside(path: Path, tag: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f"{path.name}.{tag}{os.getpid()}.partial")
@@ -81,9 +90,16 @@ def drafts_of(path: Path) -> list[Path]:
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yields a temporary path to write, which replaces `path` if the block succeeds."""
+    """Yields a temporary path to write, which replaces `path` if the block succeeds, and has its permissions."""
     draft = _beside(path, "")
     try:
+        if path.is_file():
+            draft.touch(0o600)
+            old = path.stat()
+            for owner in (-1, old.st_uid):
+                with suppress(PermissionError, AttributeError):
+                    os.chown(draft, owner, old.st_gid)
+            draft.chmod(old.st_mode & 0o777 | 0o200)
         yield draft
         draft.replace(path)
     finally:

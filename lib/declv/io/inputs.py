@@ -3,78 +3,124 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from declv.errors import DeclvError
-from declv.io.files import lines_of, open_text
+from declv.errors import DeclvError, notice
+from declv.io.files import is_open_as, lines_of, open_text
 
 STANDARD_INPUT = Path("-")
-FORMATS = {
+PLAIN = {
     **dict.fromkeys((".txt", ".text", ".md"), "text"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
 }
-_NOT_PLAIN = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".html", ".htm")
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*("|$)')
+"""By ending, the formats of a command that reads no documents."""
+FORMATS = (
+    PLAIN
+    | dict.fromkeys((".md", ".markdown", ".qmd"), "markdown")
+    | dict.fromkeys((".html", ".htm", ".xhtml"), "html")
+    | {".pdf": "pdf", ".docx": "docx"}
+)
+_NOT_PLAIN = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".pptx", ".html", ".htm")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*("(?:[^"\\]|\\.)*+"\s*(,|\]\s*$|$)|$)')
+_OWN_PAGE = b"<title>Causal graph</title>"
 
 
 def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def list_files(paths: Sequence[Path], output: Path | None) -> list[Path]:
-    """Expands each folder to its files with a known extension, recursively and sorted, skipping hidden ones."""
+def _is_own_page(path: Path) -> bool:
+    if _suffix(path) != ".html":
+        return False
+    with path.open("rb") as file:
+        return _OWN_PAGE in (head := file.read(500)) and b"default-src 'none'" in head
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """In order, and through links, but into no folder twice and no hidden one."""
+    seen.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if not path.is_dir() or path.name.startswith("."):
+            yield path
+        elif path.resolve() not in seen:
+            yield from _walk(path, seen)
+
+
+def _files_in(folder: Path, formats: Mapping[str, str]) -> list[Path]:
+    """Says what it passes over."""
+    kinds = defaultdict(list)
+    for path in _walk(folder, set()):
+        if path.name.startswith((".", "~$")):
+            kinds["hidden file(s) or folder(s)"].append(path)
+        elif not os.access(path, os.F_OK):
+            kinds["broken link(s)"].append(path)
+        elif not path.is_file() or _suffix(path) not in formats:
+            kinds["file(s) of other kinds"].append(path)
+        else:
+            kinds["page(s) that declv wrote" if _is_own_page(path) else ""].append(path)
+    known = kinds.pop("", [])
+    for kind, paths in kinds.items():
+        notice(f"Passing over {len(paths):,} {kind}, such as {paths[0]}")
+    if not known:
+        raise DeclvError(f"{folder} holds no file that ends in {', '.join(formats)}. Name the files themselves.")
+    return known
+
+
+def list_files(paths: Sequence[Path], output: Path | None, formats: Mapping[str, str] = FORMATS) -> list[Path]:
+    """Expands each folder to its files with a known extension, at any depth. No input may be the output."""
 
     def is_output(file: Path) -> bool:
-        return output is not None and output.is_file() and file.exists() and file.samefile(output)
+        if file == STANDARD_INPUT:
+            return output is not None and is_open_as(output, 0)
+        if output is None:
+            return is_open_as(file, 1) and (file in paths or file.stat().st_size > 0)
+        return output.is_file() and file.samefile(output)
 
     files = []
     for path in paths:
         # `Path.exists` would fail on a sentence that is too long for a file's name.
         if path != STANDARD_INPUT and not os.access(path, os.F_OK):
             raise DeclvError(f"There is no file '{path!s:.80}'. To give text itself, pipe it in.")
-        if path != STANDARD_INPUT and path.is_dir():
-            inside = sorted(
-                file
-                for file in path.rglob("*")
-                if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            )
-            if not (known := [file for file in inside if _suffix(file) in FORMATS]):
-                raise DeclvError(f"{path} holds no file that ends in {', '.join(FORMATS)}. Name the files themselves.")
-            if others := [file for file in inside if _suffix(file) not in FORMATS]:
-                print(f"Passing over {len(others):,} file(s) of other kinds, such as {others[0]}", file=sys.stderr)
-            files += known
-        else:
-            files.append(path)
+        files += _files_in(path, formats) if path != STANDARD_INPUT and path.is_dir() else [path]
     if files.count(STANDARD_INPUT) > 1:
         raise DeclvError("Standard input can be read only once. Give - once.")
-    if any(map(is_output, files)):
-        raise DeclvError(f"{output} is an input too, and would be overwritten. Write the output elsewhere.")
-    return files
+    if both := next(filter(is_output, files), None):
+        raise DeclvError(f"{output or both} is an input too, and would be overwritten. Write the output elsewhere.")
+    # `> folder/out.txt` has made an empty file there, which would be read while it is written.
+    return [file for file in files if not is_open_as(file, 1)]
 
 
 def name_of(path: Path) -> str:
     return "stdin" if path == STANDARD_INPUT else os.fsencode(path).decode(errors="replace")
 
 
-def format_of(path: Path) -> str | None:
-    """Returns the format that the file's extension implies, or None. Raises for formats such as PDF or Word."""
-    if _suffix(path) in _NOT_PLAIN:
-        raise DeclvError(f"{name_of(path)} is not plain text. Save it as .txt or .csv, or pass --input-format text.")
-    return FORMATS.get(_suffix(path))
+def format_by_name(name: str) -> str | None:
+    return FORMATS.get(_suffix(Path(name)))
+
+
+def format_of(path: Path, formats: Mapping[str, str] = FORMATS) -> str | None:
+    """Returns the format that the file's extension implies, or None. Raises for others, such as a spreadsheet's."""
+    if (ending := _suffix(path)) in _NOT_PLAIN and ending not in formats:
+        others = ".docx, .txt" if ".docx" in formats else ".txt"
+        raise DeclvError(
+            f"{name_of(path)} is not plain text. Save it as {others} or .csv, or pass --input-format text."
+        )
+    return formats.get(ending)
 
 
 @contextmanager
-def open_lines(path: Path, encoding: str) -> Iterator[tuple[Iterator[str], str]]:
-    """Yields an input's lines, and the format guessed from its first non-blank line: `jsonl` or `text`."""
+def open_lines(path: Path, encoding: str) -> Iterator[tuple[Iterator[str], str, str]]:
+    """Yields an input's lines, the format guessed from its first non-blank line (`jsonl` or `text`), and that line."""
     with open_text(sys.stdin.buffer if path == STANDARD_INPUT else path, encoding, "--encoding", newline="") as file:
         lines, head = lines_of(file, name_of(path)), []
         for line in lines:
             head.append(line)
             if line.strip() or len(head) > 1000:
                 break
-        yield chain(head, lines), "jsonl" if _JSON.match("".join(head)) else "text"
+        yield chain(head, lines), "jsonl" if _JSON.match("".join(head)) else "text", "".join(head[-1:])

@@ -1,14 +1,51 @@
-"""Opens the folder of a model that declv trained."""
+"""Writes and checks the `declv.json` of a model that declv trained."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from safetensors import safe_open
+
 from declv.errors import DeclvError
-from declv.io.files import read_json
+from declv.io.files import read_json, write_json
 
 _USES = {"event": "`declv predict` takes it.", "dialogue": "`declv dialogue` takes it."}
+
+
+_MOST_ZEROS = 0.2
+
+
+def _checksum(path: Path) -> str:
+    """CRC-32 is enough against damage, and quick enough for every start."""
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            value = zlib.crc32(block, value)
+    return f"{value:08x}"
+
+
+def write_notes(folder: Path, notes: dict[str, Any]) -> None:
+    """After the weights, whose checksums it adds."""
+    files = sorted(folder.rglob("*.safetensors"))
+    checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
+    write_json(folder / "declv.json", notes | {"checksums": checksums}, exact=True)
+
+
+def _check_weights(folder: Path, checksums: dict[str, str] | None) -> None:
+    """A copy that broke off may have the right size, with zeros for the rest. Older folders have no checksums."""
+    for name, checksum in (checksums or {}).items():
+        if _checksum(folder / name) != checksum:
+            raise ValueError(f"{name} is damaged: its checksum differs")
+    for path in sorted(folder.glob("*.safetensors")) if checksums is None else ():
+        with safe_open(path, "np") as file:
+            names = file.keys()
+            counts = [(int(np.count_nonzero(w)), w.size) for w in map(file.get_tensor, names) if w.ndim > 1]
+        filled, size = sum(own for own, _ in counts), sum(own for _, own in counts)
+        if size - filled > _MOST_ZEROS * size:
+            raise ValueError(f"{path.name} is damaged: {1 - filled / size:.0%} of its weights are zeros")
 
 
 @contextmanager
@@ -21,6 +58,7 @@ def opened(folder: Path, kind: str, latest_format: int) -> Iterator[dict[str, An
             raise DeclvError(f"The model in {folder} is for {found}s, not {kind}s. {_USES.get(found, '')}".strip())
         if (version := notes["format"]) > latest_format:
             raise DeclvError(f"{folder} has format {version}, but this declv reads {latest_format}. Upgrade declv.")
+        _check_weights(folder, notes.get("checksums"))
         yield notes
     except (DeclvError, ImportError):
         raise

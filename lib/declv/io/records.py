@@ -48,6 +48,17 @@ def parse_object(line: str, unit: str = "document") -> dict[str, Any]:
     return values
 
 
+def parse_array(text: str) -> list[Any]:
+    """Parses a whole JSON file, with its keys in lower case. One object counts as a list of one."""
+    try:
+        values = json.loads(text, object_pairs_hook=_lower_keys)
+    except json.JSONDecodeError as error:
+        raise DeclvError(f"line {error.lineno}: not valid JSON ({error.msg}, column {error.colno}).") from None
+    except (ValueError, RecursionError):
+        raise DeclvError("not valid JSON (too large a value).") from None
+    return values if isinstance(values, list) else [values]
+
+
 def _explain(fault: Any) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
     if fault["type"] == "missing":

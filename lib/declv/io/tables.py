@@ -163,10 +163,10 @@ PREDICTED_SEGMENTS = _table(
     **SEGMENTS.columns, fold=_int, seed=pa.int64(), control=_flag,
 )
 GRAPHS = _table(
-    "graphs", 2, "",
+    "graphs", 3, "",
     id=_text, text=_text,
     events=_records(id=_text, start=_int, end=_int, phrase=pa.list_(_int), negated=_flag, chain=_text),
-    links=_records(cause=_text, effect=_text, score=pa.float64(), hedged=_flag),
-    other_links=_records(cause=_text, effect=_text, relation=_text, score=pa.float64()),
+    links=_records(cause=_text, effect=_text, score=pa.float64(), hedged=_flag, layout=_flag),
+    other_links=_records(cause=_text, effect=_text, relation=_text, score=pa.float64()), pages=pa.list_(_int),
 )
 # fmt: on

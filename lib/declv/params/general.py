@@ -45,6 +45,8 @@ class GeneralParams(Section):
         lr=1.2e-4,
         passes=Passes(real=3.5, written=3.5, events=1.0, maven=1.0, semeval=1.0, taught=1.0),
     )
+    phrase_encoder: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    """The sentence encoder with which questions match phrases. It is exported, and not trained."""
     plain_words: Natural = 300_000
     """How much plain text the accurate model labels for the fast one."""
     threshold: Share = 0.45

@@ -9,8 +9,7 @@ import torch
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from declv.io.files import write_json
-from declv.io.models import opened
+from declv.io.models import opened, write_notes
 from declv.nn.hardware import Hardware
 from declv.params.video import NetworkParams
 from declv.video.data import Video, at_full_rate
@@ -81,7 +80,7 @@ class Segmenter(nn.Module):
             "network": self.params.model_dump(),
             "training": self.notes,
         }
-        write_json(folder / "declv.json", notes, exact=True)
+        write_notes(folder, notes)
 
     @classmethod
     def load(cls, folder: Path) -> "Segmenter":

@@ -10,8 +10,8 @@ from builders import ROOT, document
 from declv.errors import DeclvError
 from declv.events.general.corpora import LABELS, Corpora, labelled_part
 from declv.events.general.examples import examples_of
-from declv.events.general.windows import CLASSES, END, EVENT, HEDGED, NEGATED, SAME
 from declv.events.general.passages import parse_bracketed, parse_labels, read_passages
+from declv.events.general.windows import CLASSES, END, EVENT, HEDGED, NEGATED, SAME
 from declv.params.general import GeneralParams
 
 TEXT = "The pump never started. The pump failure may have drained the tank, but a float stopped overflow."

@@ -89,7 +89,7 @@ def test_the_stages_build_score_and_describe_both_sizes(tiny, encoder, corpus, t
     monkeypatch.setattr(Corpora, "texts", {"web": {"3": few[0].text}})
     recipe = {"encoder": encoder, "passes": {"written": 20.0}}
     fast = {"encoder": encoder, "lora_rank": 0, "passes": {"written": 20.0, "taught": 1.0}}
-    set_params(folder, general={"builds": ["t"], "accurate": recipe, "fast": fast})
+    set_params(folder, general={"builds": ["t"], "accurate": recipe, "fast": fast, "phrase_encoder": encoder})
     stages = [f"general_{name} t" for name in ("accurate", "fast", "export", "baselines", "evaluate")]
     run_stages(folder, stages)
     scores = read_json(folder / "metrics/general-t.json")

@@ -67,6 +67,11 @@ def test_each_two_neighbouring_sentences_are_paired_in_exactly_one_window(parts)
         assert sum(w.start < first and w.new <= first < w.end and w.bridges == crosses for w in windows) == 1
 
 
+def test_a_sparing_window_repeats_a_sentence_only_before_one_that_refers_back():
+    words = Words.of("The dam broke. Rain fell too. As a result, we left.")
+    assert list(words.windows(0, len(words), 1, size=4, sparing=True)) == [(0, 0, 4), (4, 4, 8), (4, 8, 15)]
+
+
 def test_text_outside_given_sentences_is_left_out():
     assert Words.of("Rain fell. Wind rose. Snow lay.", [(11, 21)]).forms == [" wind", " rose", "."]
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from itertools import repeat
 
 import networkx as nx
@@ -49,8 +50,7 @@ def test_graphml_keeps_documents_apart_and_agrees_with_networkx():
 def test_the_table_sends_a_terminal_no_command():
     assert written(write_table, [GRAPH, EMPTY]).decode().splitlines() == [
         "@d\ufffd: 2 events, 1 link",
-        "  cause       effect  score  in the text",
-        "  <b>& -cut → =1+1     0.93  [=1+1] \ufffd[2J [<b>& -cut]",
+        "  <b>& -cut → =1+1 (0.93)  [=1+1] \ufffd[2J [<b>& -cut]",
         "",
         "empty: 0 events, 0 links",
     ]
@@ -84,7 +84,7 @@ def test_every_format_keeps_phrases_and_hedges_and_takes_no_other_relation_for_a
         json.loads(written(exports.write_jsonl, [graph])),
         *GRAPHS.read_arrow(tmp_path / "g.parquet").to_pylist(),
     ):
-        assert Graph.from_dict(row) == graph and row["links"] == [
+        assert Graph.from_dict(row) == graph and [{k: v for k, v in link.items() if v} for link in row["links"]] == [
             {"cause": "a", "effect": "b", "score": 0.8, "hedged": True}
         ]
     (row,) = csv.DictReader(io.StringIO(written(exports.write_csv, [graph]).decode()))
@@ -100,7 +100,12 @@ def test_every_format_keeps_phrases_and_hedges_and_takes_no_other_relation_for_a
             hedged is True
             and network.nodes[cause].items() >= {"phrase": "No oil", "negated": True, "chain": "c1"}.items()
         )
-    assert written(write_table, [graph]).decode().splitlines()[2:] == [
-        "  No oil → seize it   0.80  hedged",
-        "  grease   rust       0.90  not a cause: prevents",
+    assert written(write_table, [graph]).decode().splitlines()[1:] == [
+        "  No oil → seize it (0.80 hedged)",
+        "  not a cause, prevents: grease / rust (0.90)",
+    ]
+    chained = replace(graph, links=(ScoredLink("b", "d", 0.7), *graph.links, ScoredLink("a", "c", 0.6)), other_links=())
+    assert written(write_table, [chained]).decode().splitlines()[1:] == [
+        "  No oil → seize it → rust (0.80 hedged, 0.70)",
+        "  No oil → grease (0.60)",
     ]

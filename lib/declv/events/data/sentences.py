@@ -8,7 +8,11 @@ from sentencex import get_sentence_boundaries
 
 from declv.events.data.document import Event, Span
 
-_PARAGRAPH = re.compile(r"\S(?:.|\n(?![^\S\n]*+\n))*+")
+BREAK = "\u2029"
+"""Unicode's paragraph separator. It does what a blank line does, in one character."""
+SECTION = "\x1d"
+"""A break that no link crosses."""
+_PARAGRAPH = re.compile(r"\S(?:[^\n\u2029\x1d]|\n(?![^\S\n]*+\n))*+")
 _UNSEEN = re.compile(
     r"^[^\S\n]*+(?:[-*+\u2022\u2013\u2014]|\(?(?:\d{1,2}|[a-z])[.)])(?=\s)|[^\S ]|[\"'`\u2018-\u201d]", re.M
 )

@@ -10,14 +10,14 @@ import numpy as np
 from declv.errors import DeclvError
 from declv.events.data.document import RELATIONS, Event, Span
 from declv.events.data.pairs import MAX_PAIRS
-from declv.events.general.windows import CLASSES, EVENT, HEDGED, NEGATED, SAME, Scores, Window
+from declv.events.general.windows import CLASSES, END, EVENT, HEDGED, NEGATED, SAME, Scores, Window
 from declv.events.general.words import WINDOW_WORDS, Words
 
 _LEAST_SCORE, _HIGHEST_SUM = 0.01, 0.99
 _MOST_EVENTS = int((2 * MAX_PAIRS) ** 0.5)
 """In one window."""
-_FINDING, _GIVEN = (32, 128), (WINDOW_WORDS // 2, WINDOW_WORDS)
-"""The words of an overlap and of a window. Found links seldom go beyond the next sentence, but given events may."""
+_FINDING, _GIVEN = (32, 96, True), (WINDOW_WORDS // 2, WINDOW_WORDS, False)
+"""For `Words.windows`. Found links seldom go beyond the next sentence, but the pairs of given events may."""
 
 
 class Relation(NamedTuple):
@@ -39,10 +39,10 @@ class _Part(NamedTuple):
     """It is there only for the pairs that cross from one paragraph to another."""
 
 
-def _parts(words: Words, overlap: int, most: int, size: int) -> Iterator[_Part]:
+def _parts(words: Words, overlap: int, most: int, size: int, sparing: bool = False) -> Iterator[_Part]:
     """Each paragraph is read on its own, so the text around it changes none of its events and links."""
     for start, end in pairwise(words.paragraphs()):
-        yield from (_Part(*window, bridges=False) for window in words.windows(start, end, overlap, most, size))
+        yield from (_Part(*window, bridges=False) for window in words.windows(start, end, overlap, most, size, sparing))
     for seam in words.seams(overlap, most):
         for start, new, end in words.windows(*seam, overlap, most, size):
             if words.paragraph[start] != words.paragraph[end - 1]:
@@ -69,6 +69,8 @@ class Input(NamedTuple):
     events: tuple[Event, ...] | None = None
     sentences: tuple[Span, ...] | None = None
     name: str = "The text"
+    subjects: tuple[Span, ...] = ()
+    """Passages whose main event is wanted, whether or not it has a link."""
 
 
 class Decoder:
@@ -78,6 +80,7 @@ class Decoder:
         self._given, self._name, self._reach, self._convention = text.events, text.name, reach, convention
         self.words = words = Words.of(text.text, text.sentences)
         self._spans = words.covering([(event.start, event.end) for event in text.events or ()])
+        self._subjects = words.covering(text.subjects)
         self._asked = words.asked() & (convention == "own")
         self._tags, self._phrases = np.zeros((len(words), 3), np.float32), np.zeros((len(words), 2), np.int32)
         self._heads = np.arange(len(words)) if text.events is None else self._spans[:, 0].copy()
@@ -150,13 +153,23 @@ class Decoder:
                 near.append(one)
         return sorted((one for near in kept.values() for one in near), key=lambda one: sorted(one[:2]))
 
+    def subjects(self) -> list[int | None]:
+        """The word of each of the text's `subjects` that is likeliest to be an event, a cause or an effect."""
+        likely = self._tags[:, END] + self._tags[:, EVENT] / 2 if len(self._subjects) else self._tags
+        return [int(start + likely[start:end].argmax()) if start < end else None for start, end in self._subjects]
+
     def events(self, relations: Sequence[Relation]) -> dict[int, Event]:
         """By the numbers that `relations` use: the given events, or else their ends and the words tagged as events."""
         ends = {end for one in relations for end in one[:2]}
         numbers: Sequence[int] = range(len(self._heads))
         if self._given is None:
             mentions = {end for pair in self._same if ends.intersection(pair) for end in pair}
-            numbers = sorted(ends | mentions | set(np.flatnonzero(self._tags[:, EVENT] > 0.5).tolist()))
+            numbers = sorted(
+                ends
+                | mentions
+                | {n for n in self.subjects() if n is not None}
+                | set(np.flatnonzero(self._tags[:, EVENT] > 0.5).tolist())
+            )
         present = set(numbers)
         chains, events = _chains([pair for pair in self._same if present.issuperset(pair)], relations), {}
         has_chains = any(event.chain for event in self._given or ())

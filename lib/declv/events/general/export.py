@@ -20,9 +20,11 @@ from safetensors.numpy import load_file
 
 from declv.errors import DeclvError
 from declv.events.general.finder import FORMAT, SCALE
+from declv.events.general.model import new_network, save_weights
 from declv.events.general.runtime import ENCODER, HEADS, PROBE, PROBE_WIDTH
 from declv.events.general.windows import CLASSES, PHRASE_REACH, POINTER_WIDTH
-from declv.io.models import opened
+from declv.io.models import opened, write_notes
+from declv.nn.pretrained import revision
 
 _WEIGHTS = "weights.safetensors"
 _OPSETS = {"": 23, "com.microsoft": 1}
@@ -122,8 +124,8 @@ class _Graph:
         return self._weights[f"{name}.weight"].shape[1]
 
 
-def _encoder(op: _Graph, config: dict[str, Any], path: Path) -> None:
-    """From `ids` (windows, tokens), and the `places` of the words' first tokens, to their vectors and tags."""
+def _layers(op: _Graph, config: dict[str, Any]) -> tuple[list[str], str]:
+    """From `ids` (windows, tokens) to each layer's hidden states, a row for each token, and their shape by window."""
     width, heads, epsilon = config["hidden_size"], config["num_attention_heads"], config["layer_norm_eps"]
     first = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
     positions = op("Range", first, op("Add", op("Gather", op("Shape", "ids"), 1), first), 1)
@@ -146,6 +148,12 @@ def _encoder(op: _Graph, config: dict[str, Any], path: Path) -> None:
         inner = op("Gelu", op.linear(op.quantised(middle), f"{layer}.intermediate.dense"))
         fed = op.linear(op.quantised(inner, after_gelu=True), f"{layer}.output.dense")
         layers.append(op.norm(op("Add", fed, middle), f"{layer}.output.LayerNorm", epsilon))
+    return layers, windows
+
+
+def _encoder(op: _Graph, config: dict[str, Any], path: Path) -> None:
+    """From `ids`, and the `places` of the words' first tokens, to the words' vectors and tags."""
+    (layers, _), width = _layers(op, config), config["hidden_size"]
     read = (op("Gather", layers[number], "places") for number in (-1, 2 * (len(layers) - 1) // 3))
     states = op("Concat", *(op("LayerNormalization", own, np.ones(width)) for own in read), axis=1)
     vectors = op("Gelu", op.linear(op.quantised(states), "word.0"))
@@ -189,16 +197,32 @@ def _probe(op: _Graph, path: Path) -> None:
     op.save(path, {"rows": (_FLOAT, 2)}, {"sums": op.product(rows, matrix, 1 / 127)})
 
 
+def _check(config: dict[str, Any] | None, name: object) -> dict[str, Any]:
+    if not config or config["model_type"] not in ("bert", "roberta") or config["hidden_act"] != "gelu":
+        raise DeclvError(f"The model {name} can't be exported. Use a BERT or RoBERTa encoder, and a lora_rank of 0.")
+    return config
+
+
 def export(trained: Path, folder: Path) -> None:
     """Copies a trained model's files into `folder`, and adds the graphs."""
     with opened(trained, "general", FORMAT) as notes:
-        config = notes["config"] or {}
-    if config.get("model_type") not in ("bert", "roberta") or config["hidden_act"] != "gelu":
-        raise DeclvError(
-            f"The model in {trained} can't be exported. Train a BERT or RoBERTa encoder, with general.fast.lora_rank 0."
-        )
-    for name in ("declv.json", "tokenizer.json", _WEIGHTS):
+        config = _check(notes["config"], trained)
+    for name in ("tokenizer.json", _WEIGHTS):
         shutil.copyfile(trained / name, folder / name)
+    write_notes(folder, notes)
     _encoder(_Graph(folder / _WEIGHTS), config, folder / ENCODER)
     _heads(_Graph(folder / _WEIGHTS), folder / HEADS)
+    _probe(_Graph(folder / _WEIGHTS), folder / PROBE)
+
+
+def export_phrases(name: str, folder: Path) -> None:
+    """Writes a pretrained sentence encoder, whose vector is the mean of its last layer. Questions match by it."""
+    network = new_network(name, commit := revision(name))
+    config = _check(network.encoder.config.to_diff_dict(), name)
+    save_weights(dict(network.encoder.named_parameters(prefix="encoder")), folder)
+    network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    write_notes(folder, {"format": FORMAT, "kind": "phrase", "encoder": name, "pretrained": commit})
+    layers, windows = _layers(op := _Graph(folder / _WEIGHTS), config)
+    vectors = op("ReduceMean", op("Reshape", layers[-1], windows), [1], keepdims=0)
+    op.save(folder / ENCODER, {"ids": (_WHOLE, 2)}, {"vectors": vectors})
     _probe(_Graph(folder / _WEIGHTS), folder / PROBE)

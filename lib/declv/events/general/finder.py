@@ -28,6 +28,7 @@ class Found(NamedTuple):
 
     events: dict[int, Event]
     relations: list[Relation]
+    subjects: Sequence[int | None] = ()
 
 
 def _jobs(texts: Iterable[Input], reach: int, convention: str) -> Iterator[tuple[Decoder, Any, Window | None]]:
@@ -54,7 +55,7 @@ class Finder:
         # Rounded first, so that the threshold holds for the score that is shown.
         scored = zip(relations, scores.round(_DIGITS).tolist(), strict=True)
         kept = [one._replace(score=score) for one, score in scored if score >= threshold]
-        return Found(decoder.events(kept), kept)
+        return Found(decoder.events(kept), kept, decoder.subjects())
 
     def stream(
         self,
@@ -73,7 +74,7 @@ class Finder:
         )
         started: Iterator[Any] = ((jobs, iter(self.score([own for *_, own in jobs if own]))) for jobs in groups)
         # The next batch is started before this one is decoded, so the cores don't wait.
-        for (jobs, scores), _ in pairwise(chain(started, [([], None)])):
+        for (jobs, scores), _ in pairwise(chain(started, [([], iter(()))])):
             for decoder, part, own in jobs:
                 if own is None:
                     yield self._found(decoder, threshold)

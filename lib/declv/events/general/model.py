@@ -1,6 +1,6 @@
 """A trained general model, and its folder: `declv.json`, the weights, and the tokenizer if it stands alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,7 @@ from declv.events.general.finder import FORMAT, SCALE, WINDOW, Finder
 from declv.events.general.network import Network, score_windows
 from declv.events.general.windows import MAX_TOKENS, Scores, Window
 from declv.events.model.calibration import Calibration
-from declv.io.files import write_json
-from declv.io.models import opened
+from declv.io.models import opened, write_notes
 from declv.nn import lora
 from declv.nn.hardware import Hardware
 from declv.nn.pretrained import load_weights, loading, pinned
@@ -49,6 +48,11 @@ def _stored(name: str, weight: Tensor) -> dict[str, Tensor]:
     return {name: (weight / scale).round().to(torch.int8), name + SCALE: scale}
 
 
+def save_weights(weights: Mapping[str, Tensor], folder: Path) -> None:
+    stored = {key: part for name, w in weights.items() for key, part in _stored(name, w.detach().cpu()).items()}
+    save_file(stored, folder / "weights.safetensors")
+
+
 @dataclass(frozen=True)
 class GeneralModel:
     network: Network
@@ -70,14 +74,13 @@ class GeneralModel:
         return Finder(score, self.calibration, self.threshold)
 
     def save(self, folder: Path) -> None:
-        weights = {name: w.detach().cpu() for name, w in self.network.named_parameters()}
+        weights = dict[str, Tensor](self.network.named_parameters())
         if self.adapters:
             weights = {name: w for name, w in weights.items() if not name.startswith("encoder.")}
             weights |= {_ADAPTER + name: w for name, w in self.adapters.items()}
         else:
             self.network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-        stored = {key: part for name, w in weights.items() for key, part in _stored(name, w).items()}
-        save_file(stored, folder / "weights.safetensors")
+        save_weights(weights, folder)
         notes = {
             "format": FORMAT,
             "kind": "general",
@@ -89,7 +92,7 @@ class GeneralModel:
             "reach": WINDOW,
             "training": self.training,
         }
-        write_json(folder / "declv.json", notes, exact=True)
+        write_notes(folder, notes)
 
     @classmethod
     def load(cls, folder: Path) -> "GeneralModel":

@@ -32,7 +32,7 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _session(path: Path, careful: bool = False) -> onnxruntime.InferenceSession:
+def session(path: Path, careful: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # A batch runs on one core: small matrices gain little from several.
     options.intra_op_num_threads, options.enable_mem_pattern, options.log_severity_level = 1, False, 4
@@ -40,12 +40,12 @@ def _session(path: Path, careful: bool = False) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS)
 
 
-def _overflows(folder: Path) -> bool:
+def overflows(folder: Path) -> bool:
     """Whether this processor cuts off large sums of byte products, as x86 does without VNNI.
 
     ONNX Runtime's cure takes much time even where it isn't needed, so a small product is tried first.
     """
-    (sums,) = _session(folder / PROBE).run(None, {"rows": np.ones((4, PROBE_WIDTH), np.float32)})
+    (sums,) = session(folder / PROBE).run(None, {"rows": np.ones((4, PROBE_WIDTH), np.float32)})
     return not np.allclose(sums, PROBE_WIDTH, rtol=1e-3)
 
 
@@ -54,7 +54,7 @@ class Runtime:
 
     def __init__(self, folder: Path, cores: int) -> None:
         self._pool = ThreadPoolExecutor(cores)
-        sessions = self._pool.map(_session, (folder / ENCODER, folder / HEADS), [_overflows(folder)] * 2)
+        sessions = self._pool.map(session, (folder / ENCODER, folder / HEADS), [overflows(folder)] * 2)
         self.tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
         self.encoder, self._heads = sessions
 

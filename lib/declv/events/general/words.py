@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from declv.events.data.document import Span
-from declv.events.data.sentences import split_sentences
+from declv.events.data.sentences import BREAK, SECTION, split_sentences
 
 WINDOW_WORDS = 168
 """Punctuation counts. At three tokens a word, a window still fits an encoder's 512."""
@@ -26,7 +26,11 @@ _YES_OR_NO = re.compile(
     r" ?(?:do|does|did|is|are|was|were|has|have|had|can|could|may|might|will|would|should) "
     r"(?!(?:you|we|i|anyone)\b).*\?"
 )
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+_REFERS_BACK = re.compile(
+    r"^\W*(?:\w+\W+){0,2}?(?:th(?:is|at|ese|ose)|such|it|its|they|we|i|so|thus|hence|both)\b"
+    r"|\b(?:result|consequen|therefore|caus|reason|explain|why|turn(?:ed|s) out|traced|blame|attribut|culprit|respon)"
+)
+_BLANK_LINE = re.compile(rf"\n[^\S\n]*\n|[{BREAK}{SECTION}]")
 
 
 def _sentences(text: str) -> list[Span]:
@@ -35,7 +39,9 @@ def _sentences(text: str) -> list[Span]:
     in_list, previous = False, ""
     # A dotted capital I is the one letter whose lower case is longer, and would shift the offsets.
     for start, end in split_sentences(text.replace("\u0130", "i").lower()):
-        starts_item = bool(sentences and "\n" in text[sentences[-1][1] : start] and _LIST_ITEM.match(text, start))
+        starts_item = bool(
+            sentences and {"\n", BREAK} & set(text[sentences[-1][1] : start]) and _LIST_ITEM.match(text, start)
+        )
         in_list = in_list or bool(_LEAD_IN.search(previous))
         if (in_list := in_list and starts_item) and len(_WORD.findall(text, sentences[-1][0], end)) <= WINDOW_WORDS:
             sentences[-1] = (sentences[-1][0], end)
@@ -64,6 +70,8 @@ class Words:
     sentence: np.ndarray
     paragraph: np.ndarray
     """The number of each word's sentence and paragraph."""
+    sections: list[int]
+    """The first word of each section, and then the text's end."""
 
     @classmethod
     def of(cls, text: str, sentences: Sequence[Span] | None = None) -> "Words":
@@ -82,7 +90,9 @@ class Words:
             # A sentence that no window holds is a table, or text with no full stops.
             begins[first : end : WINDOW_WORDS // 3 if end - first > WINDOW_WORDS else end] = True
             breaks[first] = first > 0 and bool(_BLANK_LINE.search(text, spans[first - 1, 1], spans[first, 0]))
-        return cls(spans, forms, begins.cumsum(dtype=np.int32), breaks.cumsum(dtype=np.int32))
+        marks = np.searchsorted(spans[:, 0], [mark.start() for mark in re.finditer(SECTION, text)])
+        sections = np.union1d(marks[np.append(breaks, False)[marks]], [0, len(forms)]).tolist()
+        return cls(spans, forms, begins.cumsum(dtype=np.int32), breaks.cumsum(dtype=np.int32), sections)
 
     def __len__(self) -> int:
         return len(self.forms)
@@ -108,16 +118,20 @@ class Words:
         )
 
     def windows(
-        self, start: int, end: int, overlap: int, most: int = 0, size: int = WINDOW_WORDS
+        self, start: int, end: int, overlap: int, most: int = 0, size: int = WINDOW_WORDS, sparing: bool = False
     ) -> Iterator[tuple[int, int, int]]:
         """Cut those words between sentences. Give each window's first word, its first new word, and its end.
 
         A window repeats up to `overlap` sentences of the one before, as far as they fit. If there are several,
-        they have at most `most` words. Only its first new sentence takes a window past `size` words.
+        they have at most `most` words. Only its first new sentence takes a window past `size` words. If `sparing`,
+        it repeats none unless that sentence has a word that may refer back.
         """
         cuts, new = self._cuts(start, end).tolist(), 0
         while cuts[new] < end:
-            first = max(_back(cuts, new, overlap, most), bisect_left(cuts, cuts[new + 1] - WINDOW_WORDS))
+            alone = sparing and not _REFERS_BACK.search("".join(self.forms[cuts[new] : cuts[new + 1]]))
+            first = max(
+                _back(cuts, new, 0 if alone else overlap, most), bisect_left(cuts, cuts[new + 1] - WINDOW_WORDS)
+            )
             last = max(new + 1, bisect_right(cuts, cuts[first] + size) - 1)
             yield cuts[first], cuts[new], cuts[last]
             new = last
@@ -130,8 +144,10 @@ class Words:
         """The words on both sides of each paragraph break, limited as in `windows`. Seams that overlap are joined."""
         cuts, seams = self._cuts(0, len(self)).tolist(), list[tuple[int, int]]()
         for word in self.paragraphs()[1:-1] if overlap else ():
-            cut = bisect_left(cuts, word)
-            start = cuts[_back(cuts, cut, overlap, most)]
-            end = cuts[min(cut + overlap, max(cut + 1, bisect_right(cuts, word + most) - 1))]
-            seams.append((seams.pop()[0] if seams and start < seams[-1][1] else start, end))
+            cut, section = bisect_left(cuts, word), bisect_right(self.sections, word)
+            if (first := self.sections[section - 1]) < word:
+                start = max(first, cuts[_back(cuts, cut, overlap, most)])
+                end = cuts[min(cut + overlap, max(cut + 1, bisect_right(cuts, word + most) - 1))]
+                start = seams.pop()[0] if seams and start < seams[-1][1] else start
+                seams.append((start, min(end, self.sections[section])))
         return seams

@@ -18,8 +18,7 @@ from declv.events.model.prompt import PromptScorer
 from declv.events.model.scorer import Scorer
 from declv.events.model.shared import SharedScorer
 from declv.events.model.thresholds import Thresholds
-from declv.io.files import write_json
-from declv.io.models import opened
+from declv.io.models import opened, write_notes
 from declv.nn import lora
 from declv.nn.encoder import Encoder
 from declv.nn.features import Scaler
@@ -111,7 +110,7 @@ class Model:
             "pretrained": self.pretrained,
             "adapters": bool(self.adapters),
         }
-        write_json(folder / "declv.json", notes, exact=True)
+        write_notes(folder, notes)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":

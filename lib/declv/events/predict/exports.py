@@ -23,6 +23,7 @@ _GRAPHML_KEYS = {
     "negated": ("node", "boolean"),
     "chain": ("node", "string"),
     "hedged": ("edge", "boolean"),
+    "layout": ("edge", "boolean"),
 }
 _CSV_COLUMNS = [
     *("document", "cause", "effect", "score"),
@@ -89,7 +90,7 @@ def write_graphml(graphs: Iterable[Graph], out: BinaryIO) -> None:
             )
             put(f'<node id="{nodes[e.id]}">{data}</node>')
         for link in graph.links:
-            data = _data(score=link.score, **{"hedged": True} if link.hedged else {})
+            data = _data(score=link.score, **{key: True for key in ("hedged", "layout") if getattr(link, key)})
             put(f'<edge source="{nodes[link.cause]}" target="{nodes[link.effect]}">{data}</edge>')
     put("</graph>\n</graphml>")
 

@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from declv.errors import DeclvError, needs_more
+from declv.events.data.document import Span
 from declv.events.data.pairs import DocumentPairs
 from declv.events.general.decoding import Input
 from declv.events.general.finder import WINDOW, Finder, Found
 from declv.events.general.runtime import load_exported
+from declv.events.predict import headings
 from declv.events.predict.graph import Graph, HedgedLink, OtherLink, ScoredLink
+from declv.events.predict.layout import Layout
 from declv.events.predict.settings import Settings
 from declv.events.predict.texts import Text, text_batches
 
@@ -65,16 +68,30 @@ class GeneralExtractor:
 
     def graphs(self, texts: Iterable[Text], advance: Callable[[int], object] = int) -> Iterator[Graph]:
         """`advance` is told how many more words have been read."""
-        waiting = deque[Text]()
+        waiting = deque[tuple[Text, Layout, list[headings.Claim], list[Span]]]()
 
         def given(text: Text) -> Input:
-            waiting.append(text)
-            return Input(text.text, text.events, text.sentences, f"Document '{text.id}'")
+            layout = text.layout()
+            claims = headings.claims(layout) if self.threshold <= headings.SCORE else []
+            subjects = headings.subjects(layout, claims)
+            waiting.append((text, layout, claims, list(subjects)))
+            return Input(
+                headings.without_names(layout) if claims else layout.prose,
+                text.events,
+                text.sentences,
+                f"Document '{text.id}'",
+                tuple(subjects.values()),
+            )
 
         # Padding moves PyTorch's scores a little, so there the batches are those that Ray's workers get.
         for some in [texts] if self.exported else text_batches(texts):
             for found in self.finder.stream(map(given, some), self.threshold, self.window, advance=advance):
-                yield _graph(waiting.popleft(), found)
+                text, layout, claims, passages = waiting.popleft()
+                graph, pairs = _graph(text, found), zip(passages, found.subjects, strict=True)
+                if claims:
+                    main = {passage: found.events[key].id for passage, key in pairs if key is not None}
+                    graph = headings.linked(graph, claims, main, self.finder.threshold)
+                yield text.restored(graph, layout)
 
 
 Extractor: TypeAlias = "FoldExtractor | GeneralExtractor"
@@ -90,7 +107,9 @@ def load_extractor(settings: Settings) -> Extractor:
         return FoldExtractor.load(settings)
 
 
-def _given_text(item: str | Mapping[str, Any], number: int) -> Text:
+def _given_text(item: str | Mapping[str, Any] | Text, number: int) -> Text:
+    if isinstance(item, Text):
+        return item
     try:
         if not isinstance(item, str | Mapping):
             raise DeclvError(f"it is of the type {type(item).__name__}, but should be a string, or a dict with 'text'.")
@@ -109,7 +128,7 @@ class Predictor:
         """The graph of a string, or of a dict like a line of JSONL: `text`, and perhaps `id` and `events`."""
         return next(self.predict_many([text]))
 
-    def predict_many(self, texts: Iterable[str | Mapping[str, Any]]) -> Iterator[Graph]:
+    def predict_many(self, texts: Iterable[str | Mapping[str, Any] | Text]) -> Iterator[Graph]:
         """The same for each of `texts`, in order. It is faster than a loop, and holds only a few at a time."""
         if isinstance(texts, str | Mapping):
             raise DeclvError("predict_many takes a list of texts. For one, call predict.")

@@ -101,4 +101,6 @@ class FoldExtractor:
     def graphs(self, texts: Iterable[Text], advance: Callable[[int], object] = int) -> Iterator[Graph]:
         """It shows its own progress within a long text, and never calls `advance`."""
         for batch in text_batches(texts):
-            yield from self.link(self.documents(batch))
+            layouts = [text.layout() for text in batch]
+            prose = [replace(text, text=layout.prose) for text, layout in zip(batch, layouts, strict=True)]
+            yield from map(Text.restored, batch, self.link(self.documents(prose)), layouts)

@@ -1,11 +1,12 @@
 """What prediction gives for one text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from declv.events.data.document import Event
+from declv.events.predict.layout import readable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -21,8 +22,17 @@ class ScoredLink(NamedTuple):
         """The text only says that it may be so. This is no field, so that a link still unpacks into three."""
         return isinstance(self, HedgedLink)
 
+    @property
+    def layout(self) -> bool:
+        """A heading or a list's lead-in states it, and a rule found it."""
+        return isinstance(self, LayoutLink)
+
 
 class HedgedLink(ScoredLink):
+    __slots__ = ()
+
+
+class LayoutLink(ScoredLink):
     __slots__ = ()
 
 
@@ -37,6 +47,11 @@ class OtherLink(NamedTuple):
 
 def _set(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
+
+
+def _link(values: Mapping[str, Any]) -> ScoredLink:
+    kind = HedgedLink if values.get("hedged") else LayoutLink if values.get("layout") else ScoredLink
+    return kind(values["cause"], values["effect"], values["score"])
 
 
 def _event(values: Mapping[str, Any]) -> Event:
@@ -54,6 +69,8 @@ class Graph:
     events: tuple[Event, ...]
     links: tuple[ScoredLink, ...]
     other_links: tuple[OtherLink, ...] = ()
+    pages: tuple[int, ...] = ()
+    """Where each page of a PDF file starts in the text."""
 
     @cached_property
     def words(self) -> dict[str, str]:
@@ -63,11 +80,21 @@ class Graph:
     @cached_property
     def phrases(self) -> dict[str, str]:
         """Each event's phrase on one line, by its id. From a model that finds no phrases, these are its `words`."""
-        return {e.id: " ".join(self.text[slice(*e.phrase or (e.start, e.end))].split()) for e in self.events}
+        return {e.id: readable(self.text[slice(*e.phrase)]) if e.phrase else self.words[e.id] for e in self.events}
 
     def details(self, event: Event) -> dict[str, Any]:
         """Those of an event's `phrase`, as text, `negated` and `chain` that it has."""
         return _set(phrase=event.phrase and self.phrases[event.id], negated=event.negated, chain=event.chain)
+
+    def above(self, threshold: float) -> "Graph":
+        """Without the relations that score lower."""
+        links = tuple(link for link in self.links if link.score >= threshold)
+        return replace(self, links=links, other_links=tuple(k for k in self.other_links if k.score >= threshold))
+
+    def linked_only(self) -> "Graph":
+        """Without the events that have no relation and no chain."""
+        ends = {end for link in (*self.links, *self.other_links) for end in link[:2]}
+        return replace(self, events=tuple(event for event in self.events if event.id in ends or event.chain))
 
     def to_dict(self) -> dict[str, Any]:
         """A line of JSONL."""
@@ -76,18 +103,16 @@ class Graph:
             | _set(phrase=list(e.phrase or ()), negated=e.negated, chain=e.chain)
             for e in self.events
         ]
-        links = [link._asdict() | _set(hedged=link.hedged) for link in self.links]
+        links = [link._asdict() | _set(hedged=link.hedged, layout=link.layout) for link in self.links]
         others = [link._asdict() for link in self.other_links]
-        return {"id": self.id, "text": self.text, "events": events, "links": links, "other_links": others}
+        values = {"id": self.id, "text": self.text, "events": events, "links": links, "other_links": others}
+        return values | _set(pages=list(self.pages))
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Graph":
-        links = (
-            (HedgedLink if k.get("hedged") else ScoredLink)(k["cause"], k["effect"], k["score"])
-            for k in values["links"]
-        )
-        others = (OtherLink(**link) for link in values.get("other_links", ()))
-        return cls(values["id"], values["text"], tuple(map(_event, values["events"])), tuple(links), tuple(others))
+        events, links = tuple(map(_event, values["events"])), tuple(map(_link, values["links"]))
+        others = tuple(OtherLink(*map(link.__getitem__, OtherLink._fields)) for link in values.get("other_links", ()))
+        return cls(values["id"], values["text"], events, links, others, tuple(values.get("pages") or ()))
 
     def to_networkx(self) -> "nx.DiGraph":
         """A node for each event, with `label`, `start`, `end` and its `details`, and an edge for each of `links`."""
@@ -99,5 +124,5 @@ class Graph:
                 event.id, label=self.words[event.id], start=event.start, end=event.end, **self.details(event)
             )
         for link in self.links:
-            graph.add_edge(link.cause, link.effect, score=link.score, **_set(hedged=link.hedged))
+            graph.add_edge(link.cause, link.effect, score=link.score, **_set(hedged=link.hedged, layout=link.layout))
         return graph

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +12,7 @@ from typing import BinaryIO
 
 from platformdirs import user_cache_path
 
+from declv.errors import notice
 from declv.events.predict.graph import Graph
 from declv.events.predict.settings import Settings
 from declv.events.predict.texts import Text
@@ -57,7 +57,7 @@ class Journal:
             yield Graph.from_dict(entry | {"id": text.id, "text": text.text})
         self._file.truncate(self._file.seek(end))
         if done:
-            print(f"Resuming after {done:,} finished text(s).", file=sys.stderr)
+            notice(f"Resuming after {done:,} finished text(s).")
         keys = deque[str]()
 
         def noted(text: Text) -> Text:
@@ -74,7 +74,7 @@ class Journal:
 @contextmanager
 def journal_of(output: Path | None, settings: Settings, kind: str) -> Iterator[Journal | None]:
     """The journal for that output file, model and settings. It is deleted if the block succeeds."""
-    if output is None or (output.exists() and not output.is_file()):
+    if output is None:
         yield None
         return
     model = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(settings.model.iterdir())]
@@ -90,7 +90,7 @@ def journal_of(output: Path | None, settings: Settings, kind: str) -> Iterator[J
             draft.unlink(missing_ok=True)
         file = path.open("a+b")
     except OSError as error:
-        print(f"warning: this run can't be resumed if it is stopped: {error}", file=sys.stderr)
+        notice(f"warning: this run can't be resumed if it is stopped: {error}")
         yield None
         return
     with file:

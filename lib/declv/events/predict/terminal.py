@@ -1,20 +1,21 @@
 """Graphs as a table for a person to read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
+from declv.errors import printable
 from declv.events.data.document import Event
-from declv.events.predict.graph import Graph
+from declv.events.predict.graph import Graph, ScoredLink
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_WIDEST_EVENT = 50
+_WIDEST_EVENT = 70
 _BETWEEN = 48
 
 
 def shown(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", re.sub(r"\s+", " ", text))
+    return printable(re.sub(r"\s+", " ", text))
 
 
 def _short(text: str) -> str:
@@ -33,22 +34,35 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
+def _chains(links: Sequence[ScoredLink]) -> Iterator[list[ScoredLink]]:
+    """Paths that hold each link once. Those from root causes come first."""
+    onward, effects = defaultdict[str, deque[ScoredLink]](deque), {link.effect for link in links}
+    for link in links:
+        onward[link.cause].append(link)
+    for start in sorted(onward, key=effects.__contains__):
+        while onward[start]:
+            path = [onward[start].popleft()]
+            while following := onward.get(path[-1].effect):
+                path.append(following.popleft())
+            yield path
+
+
 def _table_lines(graph: Graph) -> Iterator[str]:
     """An event is shown by its phrase. From a model that finds none, the words around a link are shown too."""
     others = f", {counted(len(graph.other_links), 'other relation')}" if graph.other_links else ""
     yield f"{shown(graph.id)}: {counted(len(graph.events), 'event')}, {counted(len(graph.links), 'link')}{others}"
-    events, bare = {event.id: event for event in graph.events}, not any(event.phrase for event in graph.events)
-    rows = [("cause", " ", "effect", "score", "in the text" * bare)]
-    for link in graph.links:
-        ends = sorted((events[link.cause], events[link.effect]), key=lambda event: event.start)
-        note = _passage(graph, *ends) if bare else "hedged" * link.hedged
-        rows.append((graph.phrases[link.cause], "→", graph.phrases[link.effect], f"{link.score:.2f}", note))
+    events, phrases = {event.id: event for event in graph.events}, graph.phrases
+    if not any(event.phrase for event in graph.events):
+        for cause, effect, score in graph.links:
+            passage = _passage(graph, *sorted((events[cause], events[effect]), key=lambda event: event.start))
+            yield f"  {_short(phrases[cause])} → {_short(phrases[effect])} ({score:.2f})  {passage}"
+    else:
+        for path in _chains(graph.links):
+            names = [path[0].cause, *(link.effect for link in path)]
+            scores = (f"{link.score:.2f}{' hedged' * link.hedged}{' by the layout' * link.layout}" for link in path)
+            yield f"  {' → '.join(_short(phrases[name]) for name in names)} ({', '.join(scores)})"
     for cause, effect, relation, score in graph.other_links:
-        rows.append((graph.phrases[cause], " ", graph.phrases[effect], f"{score:.2f}", f"not a cause: {relation}"))
-    rows = [(_short(cause), arrow, _short(effect), score, note) for cause, arrow, effect, score, note in rows]
-    left, right = (max(len(row[column]) for row in rows) for column in (0, 2))
-    for row in rows if rows[1:] else ():
-        yield f"  {row[0]:{left}} {row[1]} {row[2]:{right}}  {row[3]:>5}  {row[4]}".rstrip()
+        yield f"  not a cause, {relation}: {_short(phrases[cause])} / {_short(phrases[effect])} ({score:.2f})"
 
 
 def write_blocks(blocks: Iterable[Iterable[str]], out: BinaryIO) -> None:

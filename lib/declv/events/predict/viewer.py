@@ -1,7 +1,7 @@
-"""One HTML page that shows graphs beside their texts, and needs no network."""
+"""One HTML page that shows graphs beside their texts to read and correct, and needs no network."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import hashlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,7 +14,8 @@ from declv.events.general.windows import REACH
 from declv.events.predict.chunks import chunks, cut_run_ons
 from declv.events.predict.extractor import Extractor, GeneralExtractor
 from declv.events.predict.graph import Graph
-from declv.events.predict.texts import Text
+from declv.events.predict.questions.evidence import Evidence
+from declv.events.predict.questions.recurring import recurring
 
 _VIEWS = 64
 
@@ -49,6 +50,7 @@ def inconsistencies(extractor: Extractor, document: Document, graph: Graph) -> d
 
 _FOLDER = Path(__file__).with_name("page")
 _LOWEST_SCORE = 0.05
+_CAUSES, _WORDINGS = 30, 6
 
 
 def lowest_score(extractor: Extractor) -> float:
@@ -56,19 +58,47 @@ def lowest_score(extractor: Extractor) -> float:
     return min(_LOWEST_SCORE, extractor.threshold)
 
 
-def _entry(extractor: Extractor, graph: Graph) -> dict[str, Any]:
-    document = cut_run_ons(Text(graph.id, graph.text, graph.events).document())
-    chosen = replace(graph, links=tuple(link for link in graph.links if link.score >= extractor.threshold))
-    gaps, entry = inconsistencies(extractor, document, chosen), graph.to_dict()
+def _entry(extractor: Extractor, graph: Graph, chosen: Graph) -> dict[str, Any]:
+    """`chosen` has only the links that reach the threshold."""
+    evidence, entry = Evidence(graph), graph.to_dict()
+    document = cut_run_ons(Document(graph.id, graph.text, evidence.sentences, graph.events))
+    gaps = inconsistencies(extractor, document, chosen)
     for link in entry["links"]:
         link["inconsistency"] = gaps.get((link["cause"], link["effect"]))
-    return entry
+    for event in entry["events"]:
+        event |= {"label": graph.phrases[event["id"]], "node": evidence.nodes[event["id"]]}
+    return entry | {"sentences": evidence.sentences, "lines": evidence.has_lines}
+
+
+def _overview(documents: list[Evidence], places: list[dict[str, int]]) -> Iterator[dict[str, Any]]:
+    """The recurring causes. `places` has each linked event's place in its entry, by which the page opens an example."""
+    for cause, stated in recurring(documents, _CAUSES, keep_repeated=False)[0]:
+        examples = [
+            {"number": number, "event": places[number][link.cause], "place": step.place, "sentence": step.sentence}
+            for (number, link), step in zip(stated, cause.examples, strict=True)
+        ]
+        yield cause.to_dict() | {"documents": None, "wordings": cause.wordings[1:_WORDINGS], "examples": examples}
 
 
 def write_page(extractor: Extractor, graphs: Iterable[Graph], out: BinaryIO) -> None:
+    documents, places, digest = list[Evidence](), list[dict[str, int]](), hashlib.sha256()
+
+    def entries() -> Iterator[dict[str, Any]]:
+        for graph in graphs:
+            digest.update(ascii(graph).encode())
+            documents.append(Evidence((chosen := graph.above(extractor.threshold)).linked_only()))
+            places.append({e.id: n for n, e in enumerate(graph.events) if e.id in documents[-1].events})
+            yield _entry(extractor, graph, chosen)
+
+    def summary() -> dict[str, Any]:
+        """The browser keeps a reader's edits under the key, so that they never meet other graphs."""
+        causes = list(_overview(documents, places))
+        return {"key": digest.hexdigest(), "threshold": round(extractor.threshold, 4), "causes": causes}
+
     environment = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined)
     parts = environment.get_template("page.html").generate(
-        entries=(_entry(extractor, graph) for graph in graphs),
+        entries=entries(),
+        summary=summary,
         threshold=extractor.threshold,
         lowest=lowest_score(extractor),
         source=lambda name: (_FOLDER / name).read_text("utf-8"),

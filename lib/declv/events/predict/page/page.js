@@ -1,190 +1,297 @@
+// Shows the place that the address names, and turns the reader's clicks and keys into places and edits.
 "use strict";
 
-const MOST_LINKS = 150; // More can't be read, and the layout would take seconds.
+const AT_ONCE = 100; // Cards, steps and search results.
 const DOUBTS = 5;
 const $ = (id) => document.getElementById(id);
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const count = (number, thing) => `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
-const entries = document.querySelectorAll("script.entry");
 
-// Events are named by their place in `events`, since a user's ids may be any text.
-let events = [];
-let links = [];
-let chosen = null;
-let drawn = "";
+let doc = null;
+let marks = [];
+let place = {};
+let shownCards = AT_ONCE;
+let heldCause = null;
+let selected = null;
 
-const graph = cytoscape({
-  container: $("graph"),
-  maxZoom: 1.4,
-  minZoom: 0.05,
-  autounselectify: true,
-  style: [
-    {
-      selector: "node",
-      style: {
-        label: "data(label)", shape: "round-rectangle", width: "data(width)", height: 30, "font-size": 14,
-        "text-valign": "center", "background-color": colour("linked"),
-      },
-    },
-    {
-      selector: "edge",
-      style: {
-        label: "data(label)", width: "mapData(score, 0, 1, 0.5, 3)", "curve-style": "bezier", "font-size": 11,
-        "target-arrow-shape": "triangle", "line-color": colour("muted"), "target-arrow-color": colour("muted"),
-        "text-background-color": "#fafbfc", "text-background-opacity": 1, "text-background-padding": 2,
-      },
-    },
-    { selector: ".doubt", style: { "line-style": "dashed" } },
-    { selector: ".cause", style: { "background-color": colour("cause") } },
-    { selector: ".effect", style: { "background-color": colour("effect") } },
-    { selector: ".chosen", style: { "background-color": colour("chosen"), color: "#fff" } },
-    { selector: ".aside", style: { opacity: 0.35 } },
-  ],
-});
-
-function element(tag, text) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
+function readPlace() {
+  const values = new URLSearchParams(location.hash.slice(1));
+  const whole = (name) => (/^\d+$/.test(values.get(name)) ? +values.get(name) : null);
+  const threshold = Number.parseFloat(values.get("threshold"));
+  return {
+    number: Math.min(whole("number") ?? 0, entries.length - 1),
+    event: whole("event"),
+    causes: values.has("causes") || null,
+    search: values.get("search"),
+    threshold: threshold >= 0 && threshold <= 1 ? threshold : summary.threshold,
+  };
 }
 
-// Offsets count code points, where a string's own count UTF-16 units. Events may overlap.
-function markText(characters) {
+function go(changes, replace = false) {
+  const values = Object.entries({ ...place, ...changes }).filter(([, value]) => value !== null && value !== "");
+  history[replace ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(values)}`);
+  show({ scroll: "event" in changes });
+}
+
+const visit = (number, event) => go({ number, event, causes: null, search: null });
+const choose = (event) => visit(doc.number, event);
+
+function edit(change) {
+  if (change) edits.push({ number: doc.number, ...change });
+  const kept = keepEdits();
+  show({ reload: true });
+  if (!kept) $("status").textContent = "This browser keeps no edits across a reload. Save them before you leave.";
+}
+
+function undo() {
+  const last = edits.pop();
+  heldCause = null;
+  if (last && last.number !== doc.number) visit(last.number, null);
+  edit();
+}
+
+// Events may overlap. Each piece of the text knows its offset, so that a selection can become an event.
+function markText() {
   const page = document.createDocumentFragment();
-  const cuts = [...new Set([0, ...events.flatMap((e) => [e.start, e.end]), characters.length])].sort((a, b) => a - b);
+  const cuts = [...new Set([0, ...doc.events.flatMap((e) => [e.start, e.end]), doc.characters.length])].sort((a, b) => a - b);
+  const starting = grouped(doc.events.keys(), (n) => doc.events[n].start);
   let open = [];
-  let next = 0;
-  cuts.slice(0, -1).forEach((start, number) => {
-    while (events[next]?.start === start) open.push(next++);
-    open = open.filter((place) => events[place].end > start);
-    const text = characters.slice(start, cuts[number + 1]).join("");
-    if (!open.length) return page.append(text);
-    const mark = page.appendChild(element("mark", text));
-    mark.tabIndex = 0;
-    mark.dataset.event = events[open.at(-1)].node;
-    for (const place of open) events[events[place].node].marks.push(mark);
+  marks = doc.events.map(() => []);
+  cuts.slice(0, -1).forEach((start, n) => {
+    open = [...open, ...(starting.get(start) ?? [])].filter((event) => doc.events[event].end > start);
+    const text = doc.characters.slice(start, cuts[n + 1]).join("");
+    const piece = page.appendChild(element(open.length ? "mark" : "span", { start, event: open.at(-1) }, text));
+    for (const event of open) marks[event].push(piece);
   });
   $("text").replaceChildren(page);
-  $("text").scrollTop = 0;
 }
 
-function openDocument() {
-  const entry = JSON.parse(entries[$("document").selectedIndex].textContent);
-  const characters = Array.from(entry.text);
-  // The mentions of one chain are one node, which is its first mention.
-  const chains = new Map();
-  events = entry.events.map(({ start, end, phrase, chain }, number) => {
-    const [first, last] = phrase ?? [start, end];
-    const words = characters.slice(first, Math.min(last, first + 40)).join("").replace(/\s+/g, " ");
-    if (chain && !chains.has(chain)) chains.set(chain, number);
-    return { start, end, node: chains.get(chain) ?? number, label: last - first > 40 ? `${words}…` : words, marks: [] };
-  });
-  const place = new Map(entry.events.map((event, number) => [event.id, events[number].node]));
-  const joined = entry.links.map((link) => ({ ...link, cause: place.get(link.cause), effect: place.get(link.effect) }));
-  const byEnds = Map.groupBy(joined.sort((a, b) => b.score - a.score), (link) => `${link.cause}>${link.effect}`);
-  links = [...byEnds.values()].map(([strongest]) => strongest).filter((link) => link.cause !== link.effect);
-  chosen = null;
-  drawn = null;
-  markText(characters);
-  update();
-}
-
-// The events that the chosen one reaches along `shown`, nearest first.
-function reached(shown, from, to) {
-  const onward = Map.groupBy(shown, (link) => link[from]);
-  const seen = new Set(chosen === null ? [] : [chosen]);
-  for (const event of seen) for (const link of onward.get(event) ?? []) seen.add(link[to]);
+// The nodes that `start` reaches along the causal links.
+function reached(links, start, from, to) {
+  const onward = grouped(links.filter((link) => link.relation === "causes" && !link.out), (link) => link[from]);
+  const seen = new Set(start);
+  for (const node of seen) for (const link of onward.get(node) ?? []) seen.add(link[to]);
   return seen;
 }
 
-function draw(some) {
-  const key = some.map((link) => `${link.cause}>${link.effect}`).join();
-  if (key === drawn) return;
-  drawn = key;
-  const places = [...new Set(some.flatMap((link) => [link.cause, link.effect]))].sort((a, b) => a - b);
-  graph.elements().remove();
-  graph.add([
-    ...places.map((id) => ({ data: { id: `${id}`, label: events[id].label, width: 24 + 8 * events[id].label.length } })),
-    ...some.map((link) => ({
-      data: { source: `${link.cause}`, target: `${link.effect}`, score: link.score, label: link.score.toFixed(2), link },
-    })),
-  ]);
-  if (some.length) graph.layout({ name: "dagre", rankDir: "LR", nodeSep: 22, edgeSep: 44, rankSep: 70 }).run();
+function chosenBar(event) {
+  const { label, review } = doc.events[event];
+  const verdict = (text, to) =>
+    button(text, `event ${to}`, () => edit({ event, change: { review: to } }), { ariaPressed: `${review === to}` });
+  const hold = () => {
+    heldCause = heldCause === event ? null : event;
+    show();
+  };
+  const link = () => {
+    const known = doc.links.findIndex((one) => one.cause === heldCause && one.effect === event);
+    const change = { cause: heldCause, effect: event, relation: "causes", review: "accepted" };
+    heldCause = null;
+    edit({ link: known < 0 ? doc.links.length : known, change });
+  };
+  const held = heldCause === event ? "Now choose its effect" : "Link to an effect…";
+  return element(
+    "div",
+    { className: "actions" },
+    element("b", {}, label),
+    verdict("Accept event", "accepted"),
+    verdict("Reject event", "rejected"),
+    button(held, "hold", hold, { ariaPressed: `${heldCause === event}` }),
+    heldCause !== null && heldCause !== event && button(`Add link from “${doc.events[heldCause].label}”`, "hold", link),
+  );
 }
 
-function list(id, some, row) {
-  const items = some.map((link) => {
-    const [text, figure, event] = row(link);
-    const item = document.createElement("li");
-    item.append(element("button", text), element("span", figure));
-    item.firstChild.onclick = () => choose(event);
-    return item;
+function doubtsCard(links) {
+  const doubts = links.filter((link) => link.inconsistency != null).sort((a, b) => b.inconsistency - a.inconsistency);
+  const rows = doubts.slice(0, Math.min(DOUBTS, Math.ceil(doubts.length / 3))).map((link) => {
+    const label = `${doc.events[link.cause].label} → ${doc.events[link.effect].label}`;
+    return element("p", {}, button(label, `doubt ${link.number}`, () => choose(link.effect), { className: "plain" }));
   });
-  $(id).replaceChildren(...(items.length ? items : [element("li", "None")]));
+  const note = "Here the graph and the model's event vectors disagree most (CCC). They are not always wrong.";
+  const title = element("summary", {}, "Least consistent links");
+  return rows.length && element("details", { className: "card", id: "doubts" }, title, element("small", {}, note), ...rows);
 }
 
-function update() {
-  const threshold = $("threshold").valueAsNumber;
-  const shown = links.filter((link) => link.score >= threshold);
-  const causes = reached(shown, "effect", "cause");
-  const effects = reached(shown, "cause", "effect");
-  const linked = new Set(shown.flatMap((link) => [link.cause, link.effect]));
-  const role = (place) =>
-    place === chosen ? "chosen" : causes.has(place) ? "cause" : effects.has(place) ? "effect" : "";
-  const onPath = (link) => causes.has(link.effect) || effects.has(link.cause);
-  const direct = (link) => link.cause === chosen || link.effect === chosen;
-  const doubts = shown.filter((link) => link.inconsistency !== null);
-  doubts.sort((a, b) => b.inconsistency - a.inconsistency).splice(Math.min(DOUBTS, Math.ceil(doubts.length / 3)));
-
-  const crowded = shown.length > MOST_LINKS;
-  const wanted = crowded && chosen !== null ? shown.filter(onPath).sort((a, b) => direct(b) - direct(a)) : shown;
-  const some = wanted.slice(0, MOST_LINKS);
-  draw(some);
-  graph.nodes().forEach((node) => void node.classes(role(+node.id()) || (chosen === null ? "" : "aside")));
-  graph.edges().forEach((edge) => {
-    const link = edge.data("link");
-    edge.toggleClass("doubt", doubts.includes(link)).toggleClass("aside", chosen !== null && !onPath(link));
+function chainCards(links, own, role) {
+  const chains = chainsOf(doc, links);
+  const touches = (link) => own.includes(link.from) || own.includes(link.to);
+  const first = Math.max(0, chains.findIndex((chain) => chain.some(touches)) - shownCards / 2);
+  const cards = chains.slice(first, first + shownCards).map((chain) => {
+    const open = chain.some(touches);
+    const steps = open ? [...chain].sort((a, b) => touches(b) - touches(a)).slice(0, AT_ONCE) : [];
+    const diagram = diagramOf(doc, chain, role, choose);
+    return element("div", { className: `card${open ? " open" : ""}` }, diagram, ...steps.map((link) => stepOf(doc, link, edit)));
   });
-  for (const event of events) for (const mark of event.marks) mark.className = "";
-  events.forEach((event, place) => {
-    const name = role(place) || (linked.has(place) && "linked");
-    if (name) for (const mark of event.marks) mark.classList.add(name);
+  const more = () => {
+    shownCards += AT_ONCE;
+    show();
+  };
+  const hidden = chains.length - cards.length;
+  return [...cards, hidden && button(`Show more of the ${count(hidden, "other chain")}`, "more", more), doubtsCard(links)];
+}
+
+function causeCards() {
+  const cards = summary.causes.map((cause, n) => {
+    const line = (name, parts) => parts.length && element("p", {}, element("small", {}, `${name}: `), parts.join("; "));
+    const examples = cause.examples.flatMap(({ number, event, place: where, sentence }, k) => [
+      button(where, `example ${n} ${k}`, () => visit(number, event), { className: "plain" }),
+      element("blockquote", {}, sentence),
+    ]);
+    const title = element("h2", {}, `${count(cause.count, "document")}: ${cause.phrase}`);
+    const effects = cause.effects.map((effect) => `${effect.phrase} (${effect.count})`);
+    return element("div", { className: "card" }, title, line("Also as", cause.wordings), line("Leads to", effects), ...examples);
   });
-
-  $("threshold-value").value = threshold.toFixed(2);
-  const limit = crowded ? `; ${some.length} are drawn. Click an event to draw its own` : "";
-  $("status").textContent = `${count(events.length, "event")}, ${count(shown.length, "link")}${limit}`;
-  const label = (place) => events[place].label;
-  list("doubts", doubts, (l) => [`${label(l.cause)} → ${label(l.effect)}`, l.inconsistency.toFixed(2), l.effect]);
-  $("hint").hidden = chosen !== null;
-  $("neighbours").hidden = chosen === null;
-  if (chosen === null) return;
-  $("causes-title").textContent = `Causes of “${label(chosen)}”`;
-  $("effects-title").textContent = `Effects of “${label(chosen)}”`;
-  list("causes", shown.filter((l) => l.effect === chosen), (l) => [label(l.cause), l.score.toFixed(2), l.cause]);
-  list("effects", shown.filter((l) => l.cause === chosen), (l) => [label(l.effect), l.score.toFixed(2), l.effect]);
+  const status = `The causes that most documents state, at a threshold of ${summary.threshold} and before your edits.`;
+  return [cards.length ? status : "No cause was found.", cards];
 }
 
-function choose(place) {
-  chosen = place;
-  update();
-  if (place !== null) events[place].marks[0].scrollIntoView({ block: "nearest" });
+function searchCards() {
+  const words = place.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const numbers = [doc.number, ...[...entries.keys()].filter((number) => number !== doc.number)];
+  const found = numbers.flatMap((number) =>
+    (number === doc.number ? doc : entryOf(number)).events.flatMap(({ label }, event) =>
+      words.every((word) => label.toLowerCase().includes(word)) ? [{ number, event, label }] : []));
+  const rows = found.slice(0, AT_ONCE).map(({ number, event, label }) => {
+    const open = button(label, `found ${number} ${event}`, () => visit(number, event), { className: "plain" });
+    return element("p", {}, open, " ", element("small", {}, entries[number].dataset.name));
+  });
+  return [`${count(found.length, "event")} with those words${found.length > AT_ONCE ? `; the first ${AT_ONCE}:` : ""}`, rows];
 }
 
-function chooseMark({ target }) {
-  const place = target.dataset.event;
-  choose(place === undefined || +place === chosen ? null : +place);
+// Scrolls the pane alone. `scrollIntoView` would move the whole page on a narrow screen.
+function reveal(pane, target, room = 0) {
+  if (!target) return;
+  const [outer, inner] = [pane, target].map((one) => one.getBoundingClientRect());
+  if (inner.top < outer.top || inner.bottom + room > outer.bottom) pane.scrollTop += inner.top - outer.top - outer.height / 4;
+}
+
+function show({ reload = false, scroll = false } = {}) {
+  place = readPlace();
+  const focus = document.activeElement.dataset?.key;
+  const other = doc?.number !== place.number;
+  if (other || reload) {
+    doc = edited(place.number);
+    markText();
+  }
+  if (other) [heldCause, selected, shownCards, $("text").scrollTop, $("panel").scrollTop] = [null, null, AT_ONCE, 0, 0];
+  if (!doc.events[place.event]) place.event = null;
+
+  const links = joined(doc, shownLinks(doc, place.threshold));
+  const own = place.event === null ? [] : [place.event, doc.events[place.event].node];
+  const [causes, effects] = [reached(links, own, "to", "from"), reached(links, own, "from", "to")];
+  const ends = new Set(links.filter((link) => !link.out).flatMap((link) => [link.cause, link.effect]));
+  const role = (event) => {
+    const among = (nodes) => nodes.has(event) || nodes.has(doc.events[event].node);
+    if (doc.events[event].review === "rejected") return "rejected";
+    return among(new Set(own)) ? "chosen" : among(causes) ? "cause" : among(effects) ? "effect" : ends.has(event) ? "linked" : "";
+  };
+  marks.forEach((pieces, event) => pieces.forEach((piece) => (piece.className = role(event))));
+
+  const causal = links.filter((link) => link.relation === "causes" && !link.out).length;
+  const hint = links.length && !own.length ? ". Choose an event to see its evidence, and to correct it." : "";
+  resized.disconnect();
+  const [status, cards] = place.search
+    ? searchCards()
+    : place.causes
+      ? causeCards()
+      : [`${count(doc.events.length, "event")}, ${count(causal, "link")}${hint}`, chainCards(links, own, role)];
+  $("status").textContent = status;
+  $("panel").replaceChildren(...cards.filter(Boolean));
+  $("chosen").replaceChildren(...(own.length ? [chosenBar(place.event)] : []));
+  $("chosen").hidden = !own.length;
+  $("document").selectedIndex = place.number;
+  $("show-causes").ariaPressed = `${!!place.causes}`;
+  if ($("search").value !== (place.search ?? "")) $("search").value = place.search ?? "";
+  $("threshold").value = $("threshold-value").value = place.threshold;
+  $("undo").disabled = !edits.length;
+  if (focus) (document.querySelector(`[data-key="${focus}"]`) ?? $("chosen").querySelector("button") ?? $("panel")).focus({ preventScroll: true });
+  if (scroll && own.length) {
+    reveal($("text"), marks[place.event][0]);
+    reveal($("panel"), $("panel").querySelector(".node.chosen"), 200);
+  }
+}
+
+function noteSelection() {
+  const selection = getSelection();
+  const range = selection.isCollapsed ? null : selection.getRangeAt(0);
+  const offset = (node, units) => node.nodeType === Node.TEXT_NODE && $("text").contains(node)
+    ? node.parentNode.start + Array.from(node.data.slice(0, units)).length : NaN;
+  const [start, end] = range ? [offset(range.startContainer, range.startOffset), offset(range.endContainer, range.endOffset)] : [];
+  if (!(start < end)) return;
+  selected = start;
+  $("event-words").value = doc.characters.slice(start, end).join("").replace(/\s+/g, " ");
+}
+
+// Typed words are looked for from the chosen event's sentence on, and then from the start.
+function addEvent(submit) {
+  submit.preventDefault();
+  const words = $("event-words").value.split(/\s+/).filter(Boolean).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const near = doc.sentences.findLast(([at]) => at <= doc.events[place.event]?.start)?.[0] ?? 0;
+  const pattern = new RegExp(words.join("\\s+"), "giu");
+  pattern.lastIndex = doc.characters.slice(0, selected ?? near).join("").length;
+  const match = words.length && (pattern.exec(doc.text) ?? pattern.exec(doc.text));
+  if (!match) return void ($("status").textContent = "Select words of the text, or type them as they stand there.");
+  const start = Array.from(doc.text.slice(0, match.index)).length;
+  const end = start + Array.from(match[0]).length;
+  const known = doc.events.findIndex((event) => event.start === start && event.end === end);
+  const event = known < 0 ? doc.events.length : known;
+  [selected, $("event-words").value] = [null, ""];
+  edit({ event, change: { start, end, review: "accepted" } });
+  choose(event);
+}
+
+function save() {
+  const href = URL.createObjectURL(new Blob([...corpus(place.threshold)], { type: "application/x-ndjson" }));
+  element("a", { href, download: "corrected.jsonl" }).click();
+}
+
+function setTheme(theme) {
+  document.documentElement.style.colorScheme = theme ?? "";
+}
+
+function switchTheme() {
+  const dark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const theme = (document.documentElement.style.colorScheme || (dark ? "dark" : "light")) === "dark" ? "light" : "dark";
+  setTheme(theme);
+  localStorage.setItem("declv-theme", theme);
+}
+
+// Every other key is left to the browser.
+function onKey(press) {
+  const typing = press.target.matches("input:not([type=range])");
+  const command = press.ctrlKey || press.metaKey;
+  if (press.key === "Escape") {
+    heldCause = null;
+    choose(null);
+  } else if (press.key === "/" && !typing && !command) {
+    press.preventDefault();
+    $("search").focus();
+  } else if (press.key === "Enter" && press.target === $("search")) {
+    press.preventDefault();
+    $("panel").querySelector("button")?.focus();
+  } else if (press.key === "z" && command && !typing) {
+    undo();
+  }
 }
 
 if (entries.length) {
-  for (const entry of entries) $("document").append(element("option", entry.dataset.name));
-  $("document").onchange = openDocument;
-  $("threshold").oninput = update;
-  $("text").onclick = chooseMark;
-  $("text").onkeydown = (press) => press.key === "Enter" && chooseMark(press);
-  document.onkeydown = (press) => press.key === "Escape" && choose(null);
-  graph.on("tap", ({ target }) => choose(target.isNode?.() ? +target.id() : null));
-  openDocument();
+  for (const entry of entries) $("document").append(element("option", {}, entry.dataset.name));
+  $("document").onchange = () => visit($("document").selectedIndex, null);
+  $("show-causes").onclick = () => go({ causes: !place.causes || null, search: null, event: null });
+  $("search").oninput = () => go({ search: $("search").value }, !!place.search);
+  $("threshold").oninput = () => go({ threshold: +$("threshold").valueAsNumber.toFixed(2) }, true);
+  $("text").onclick = ({ target }) => {
+    if (getSelection().isCollapsed && target.event !== undefined) choose(target.event);
+  };
+  $("event-words").oninput = () => (selected = null);
+  $("add-event").onsubmit = addEvent;
+  [$("undo").onclick, $("save").onclick, $("theme").onclick] = [undo, save, switchTheme];
+  document.onkeydown = onKey;
+  document.onselectionchange = noteSelection;
+  onpopstate = () => show({ scroll: true });
+  // Another tab may edit the same page.
+  onstorage = () => (loadEdits(), show({ reload: true }));
+  loadEdits();
+  show({ scroll: true });
+  setTheme(localStorage.getItem("declv-theme"));
 } else {
   $("status").textContent = "The input held no document.";
 }

@@ -1,0 +1,130 @@
+// The page's documents, the reader's edits to them, and the corpus that they make.
+"use strict";
+
+const entries = document.querySelectorAll("script.entry");
+const summary = JSON.parse(document.getElementById("summary").textContent);
+const STORE = `declv-edits-1-${summary.key}`;
+const MOST_EVENTS = 300; // More make more pairs than a document of a corpus may have.
+const parsed = new Map();
+
+// In order. A document is its entry with these applied, so undoing is dropping the last.
+let edits = [];
+
+function loadEdits() {
+  try {
+    edits = JSON.parse(localStorage.getItem(STORE)) ?? [];
+  } catch {
+    edits = [];
+  }
+}
+
+// Returns whether the browser has kept them.
+function keepEdits() {
+  try {
+    localStorage.setItem(STORE, JSON.stringify(edits));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function entryOf(number) {
+  if (!parsed.has(number)) parsed.set(number, JSON.parse(entries[number].textContent));
+  return parsed.get(number);
+}
+
+// Events and links are named by their place in these lists, since a user's ids may be any text.
+function edited(number) {
+  const entry = entryOf(number);
+  const characters = Array.from(entry.text); // Offsets count code points, and a string counts UTF-16 units.
+  const place = new Map(entry.events.map((event, n) => [event.id, n]));
+  const events = entry.events.map((event) => ({ ...event, node: place.get(event.node) }));
+  const links = [...entry.links, ...entry.other_links].map((link) => ({
+    relation: "causes", ...link, cause: place.get(link.cause), effect: place.get(link.effect),
+  }));
+  for (const { event, link, change } of edits.filter((edit) => edit.number === number)) {
+    const [list, at] = link === undefined ? [events, event] : [links, link];
+    list[at] = { ...list[at], ...change };
+  }
+  events.forEach((event, n) => {
+    event.node ??= n;
+    event.label ??= characters.slice(event.start, event.end).join("");
+    if (event.id === undefined) for (event.id = `added${n}`; place.has(event.id); ) event.id += "+";
+  });
+  links.forEach((link, n) => {
+    link.number = n;
+    link.out = link.review === "rejected" || [link.cause, link.effect].some((end) => events[end].review === "rejected");
+  });
+  return { ...entry, number, characters, events, links };
+}
+
+const shownLinks = (doc, threshold) => doc.links.filter((link) => link.review || link.score >= threshold);
+
+function corpusLine(doc, threshold) {
+  const shown = shownLinks(doc, threshold);
+  const ends = new Set(shown.flatMap((link) => [link.cause, link.effect]));
+  const wanted = doc.events.filter((event, n) => doc.events.length <= MOST_EVENTS || ends.has(n) || event.review);
+  const events = (rejected) =>
+    wanted
+      .filter((event) => (event.review === "rejected") === rejected)
+      .map(({ id, start, end, phrase, negated, chain, review }) => ({ id, start, end, phrase, negated, chain, review }))
+      .sort((a, b) => a.start - b.start);
+  const links = (test) =>
+    shown.filter(test).map(({ cause, effect, relation, score, hedged, layout, review, out }) => ({
+      cause: doc.events[cause].id,
+      effect: doc.events[effect].id,
+      score: review && !out ? 1 : score,
+      ...(relation === "causes" ? { hedged, layout } : { relation }),
+      review,
+    }));
+  return {
+    id: doc.id,
+    text: doc.text,
+    pages: doc.pages,
+    events: events(false),
+    links: links((link) => !link.out && link.relation === "causes"),
+    other_links: links((link) => !link.out && link.relation !== "causes"),
+    rejected_events: events(true),
+    rejected_links: links((link) => link.out),
+  };
+}
+
+// Cuts a line with too many events into several, at starts of sentences that no link crosses.
+function* parts(line, doc) {
+  const start = new Map([...line.events, ...line.rejected_events].map((event) => [event.id, event.start]));
+  const spans = [...line.links, ...line.other_links].map((link) => [start.get(link.cause), start.get(link.effect)]);
+  const crossed = (at) => spans.some(([a, b]) => a < at !== b < at) || line.events.some((e) => e.start < at && at < e.end);
+  for (let from = 0, count = 1; ; count++) {
+    const limit = line.events.filter((event) => event.start >= from)[MOST_EVENTS]?.start;
+    const to = limit && doc.sentences.findLast(([at]) => from < at && at <= limit && !crossed(at))?.[0];
+    if (!to && !from) return yield line;
+    const inside = (at) => from <= at && at < (to || Infinity);
+    const shift = (at) => Math.min(Math.max(at, from), to || Infinity) - from;
+    const part = { ...line, id: `${line.id}#${count}`, text: doc.characters.slice(from, to || undefined).join("") };
+    part.pages = line.pages?.map(shift);
+    for (const key of ["events", "rejected_events"]) {
+      const own = line[key].filter((event) => inside(event.start));
+      part[key] = own.map((e) => ({ ...e, start: shift(e.start), end: shift(e.end), phrase: e.phrase?.map(shift) }));
+    }
+    for (const key of ["links", "other_links", "rejected_links"]) {
+      part[key] = line[key].filter((link) => inside(start.get(link.cause)));
+    }
+    yield part;
+    if (!(from = to)) return;
+  }
+}
+
+function* corpus(threshold) {
+  const ids = new Set();
+  for (let number = 0; number < entries.length; number++) {
+    const doc = edited(number);
+    for (const part of parts(corpusLine(doc, threshold), doc)) {
+      const name = part.id;
+      for (let copy = 2; ids.has(part.id); copy++) part.id = `${name} (${copy})`;
+      ids.add(part.id);
+      // Some readers take these three for line breaks.
+      const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+      yield `${JSON.stringify(part).replace(/[\u0085\u2028\u2029]/g, escaped)}\n`;
+    }
+  }
+}
