@@ -1,17 +1,15 @@
 """Read the corpus, list its pairs, and cut the folds."""
 
-import sys
 from pathlib import Path
 
-from declv.events.data.brat import survey_brat
+from declv.errors import notice
 from declv.events.data.cat import read_ctb, read_ecb, read_esc
-from declv.events.data.jsonl import read_jsonl
-from declv.events.data.maven import survey_maven
+from declv.events.data.labelled.corpus import survey_corpus
 from declv.events.data.pairs import Corpus
 from declv.events.data.project import EventProject, write_documents
 from declv.events.data.single_pairs import read_gum, read_semeval
 from declv.events.data.splits import check_fold, make_folds
-from declv.events.data.survey import count_corpus
+from declv.events.data.survey import by_kind, count_corpus
 from declv.io import tables
 from declv.io.files import atomic_folder, write_json
 from stages.runner import run
@@ -25,14 +23,11 @@ def main(project: EventProject) -> None:
         documents = (read_esc if params.format == "esc" else read_ecb)(project.downloader, params.event_types == "all")
     elif params.format in _DOWNLOADED:
         documents = _DOWNLOADED[params.format](project.downloader)
-    elif params.format == "maven":
-        documents = survey_maven(Path(params.path), params.encoding).sound()
-    elif params.format == "brat":
-        survey = survey_brat(Path(params.path), params.encoding, params.brat)
-        documents = survey.sound()
-        sys.stderr.writelines(f"{note}\n" for note in survey.notes)
     else:
-        documents = read_jsonl(Path(params.path), params.encoding)
+        survey = survey_corpus(Path(params.path), params.encoding, params.brat)
+        documents = survey.sound()
+        for line in by_kind(survey.notes):
+            notice(line)
     corpus, folds = Corpus.of(documents, params.max_distance), make_folds(documents, project.params.split)
     for fold in project.params.folds if params.format != "ecb" else ():
         check_fold(corpus.pairs, folds, fold)

@@ -1,16 +1,14 @@
 """Score what the general model is read against: the model that declv 0.1 predicted with, and a second labelling."""
 
 import sys
-from dataclasses import replace
 
-from declv.events.data.document import Link
 from declv.events.general.decoding import Input
-from declv.events.general.evaluation import agreement, as_found, evaluate, evaluate_given
+from declv.events.general.evaluation import agreement, evaluate, evaluate_given
 from declv.events.general.finder import Found
 from declv.events.general.project import GeneralProject
+from declv.events.predict.assessment import found_by
 from declv.events.predict.folds import FoldExtractor
 from declv.events.predict.settings import Settings
-from declv.events.predict.texts import Text
 from declv.io.bundled import SHIPPED
 from declv.io.files import write_json
 from stages.runner import run
@@ -21,12 +19,7 @@ def main(project: GeneralProject) -> None:
     extractor = FoldExtractor.load(Settings(SHIPPED, None, None, params.hardware, general=False))
 
     def find(inputs: list[Input], threshold: float) -> list[Found]:
-        texts, found = [Text("", one.text, one.events, one.sentences) for one in inputs], []
-        for text, graph in zip(texts, extractor.with_threshold(threshold).graphs(texts), strict=True):
-            links = tuple(Link(link.cause, link.effect) for link in graph.links)
-            document = replace(replace(text, events=graph.events).document(), links=links)
-            found.append(as_found(document, [link.score for link in graph.links]))
-        return found
+        return found_by(extractor.with_threshold(threshold), inputs)
 
     role = "test" if params.general.test else "dev"
     scores = evaluate(find, extractor.threshold, corpora, role, resamples)

@@ -84,3 +84,8 @@ def run_stages(folder, stages=STAGES):
 def contents(folder, *patterns):
     files = (file for pattern in patterns for file in folder.glob(pattern) if file.is_file())
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def named_links(document):
+    words = {event.id: document.text[event.start : event.end] for event in document.events}
+    return [(words[k.cause], k.relation, words[k.effect]) for k in (*document.links, *document.other_links)]

@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
-from declv.errors import DeclvError
-from declv.events.data.brat import survey_brat
-from declv.events.data.jsonl import survey_jsonl
+from declv.errors import DeclvError, notice
+from declv.events.data.document import Document
+from declv.events.data.labelled.corpus import OWN_FORMATS, survey_corpus
 from declv.events.data.pairs import Corpus, document_pairs
 from declv.events.data.splits import check_fold, make_folds
-from declv.events.data.survey import count_corpus
+from declv.events.data.survey import by_kind, count_corpus
+from declv.params.events import BratParams
 from declv.params.file import load_params
 from declv.params.schema import Params
 
@@ -23,25 +24,37 @@ def _print_counts(corpus: Corpus) -> None:
         print(f"links beyond corpus.max_distance: {beyond:,}")
 
 
-def run(path: Path | None, encoding: str | None) -> None:
+def relation_names(params: BratParams, causes: list[str], caused_by: list[str]) -> BratParams:
+    return params.model_copy(update={"causes": params.causes + causes, "caused_by": params.caused_by + caused_by})
+
+
+def labelled_documents(path: Path, encoding: str, causes: list[str], caused_by: list[str]) -> list[Document]:
+    """For the commands that need a corpus with no fault."""
+    survey = survey_corpus(path, encoding, relation_names(BratParams(), causes, caused_by), "--encoding")
+    documents = survey.sound()
+    for line in by_kind(survey.notes):
+        notice(line)
+    return documents
+
+
+def run(path: Path | None, encoding: str | None, causes: list[str], caused_by: list[str]) -> None:
     in_project = Path("params.yaml").is_file() and Path("dvc.yaml").is_file()
     params = load_params(Path("params.yaml")) if in_project else Params()
-    if path is None and not (in_project and params.corpus.format in ("jsonl", "brat")):
-        raise DeclvError("Name a JSONL file or a brat folder, or run this in a project whose corpus is one.")
+    if path is None and not (in_project and params.corpus.format in OWN_FORMATS):
+        raise DeclvError("Name a labelled file or a brat folder, or run this in a project whose corpus is one.")
     path, settings = path or Path(params.corpus.path), params.corpus
     own = in_project and path.resolve() == Path(settings.path).resolve()
     encoding, setting = encoding or (settings.encoding if own else "utf-8"), "corpus.encoding" if own else "--encoding"
-    if path.is_dir():
-        survey = survey_brat(path, encoding, settings.brat, setting)
-    else:
-        survey = survey_jsonl(path, encoding, setting)
-
-    sound, first_place = [], dict[str, str]()
+    survey, sound = survey_corpus(path, encoding, relation_names(settings.brat, causes, caused_by), setting), []
     for place, document in survey.documents.items():
         with survey.at(place):
             document_pairs(document, settings.max_distance)
-            if first_place.setdefault(document.id, place) == place:
-                sound.append(document)
+            sound.append(document)
+    if partial := sum(document.review is not None for document in sound):
+        survey.notes.append(
+            f"{partial:,} document(s) are labelled in part. `evaluate` and `tune` use only what is known of them, "
+            "but `dvc repro` takes all their links, and every other pair as no link."
+        )
     if sound:
         _print_counts(corpus := Corpus.of(sound, settings.max_distance))
         if own and not survey.faults:
@@ -49,7 +62,7 @@ def run(path: Path | None, encoding: str | None) -> None:
                 folds = make_folds(sound, params.split)
                 for fold in params.folds:
                     check_fold(corpus.pairs, folds, fold)
-    for line in (*survey.notes, *survey.faults):
+    for line in (*by_kind(survey.notes), *by_kind(survey.faults)):
         print(line)
     if survey.faults:
         sys.exit(f"error: {len(survey.faults):,} fault(s). The counts leave out the documents that have one.")

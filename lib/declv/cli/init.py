@@ -9,8 +9,11 @@ from tempfile import TemporaryDirectory
 
 from ruamel.yaml import YAML
 
+from declv.cli.check import labelled_documents, relation_names
 from declv.errors import DeclvError
+from declv.events.data.labelled.corpus import corpus_format
 from declv.io.bundled import TEMPLATE
+from declv.params.events import BratParams
 from declv.params.file import create_params, parse_params
 
 _IGNORED = "/.cache/\n*.partial\n"
@@ -41,18 +44,22 @@ def copy_sample(folder: Path) -> None:
         (shutil.copytree if (TEMPLATE / name).is_dir() else shutil.copyfile)(TEMPLATE / name, folder / name)
 
 
-def _fill(draft: Path, corpus: Path | None, encoding: str) -> None:
+def _fill(draft: Path, corpus: Path | None, encoding: str, causes: list[str], caused_by: list[str]) -> None:
     _write_pipeline(draft / "dvc.yaml")
     copy_sample(draft)
-    settings = {}
+    values = {}
     if corpus:
-        path = Path("corpus") if corpus.is_dir() else Path("corpus.jsonl" + ".gz" * (corpus.suffix.lower() == ".gz"))
+        kind = corpus_format(corpus, encoding, "--encoding")
+        labelled_documents(corpus, encoding, causes, caused_by)
         if corpus.is_dir():
-            shutil.copytree(corpus, draft / path, ignore=shutil.ignore_patterns(".*"))
+            shutil.copytree(corpus, draft / (name := "corpus"), ignore=shutil.ignore_patterns(".*"))
         else:
-            shutil.copyfile(corpus, draft / path)
-        settings = {"name": "own", "format": "brat" if corpus.is_dir() else "jsonl", "path": path.name}
-    create_params(draft / "params.yaml", parse_params({"corpus": settings | {"encoding": encoding} if corpus else {}}))
+            ending = {"label-studio": ".json", "webanno": ".tsv"}.get(kind, ".jsonl")
+            shutil.copyfile(corpus, draft / (name := f"corpus{ending}{'.gz' * (corpus.suffix.lower() == '.gz')}"))
+        names = relation_names(BratParams(), causes, caused_by).model_dump()
+        settings = {"name": "own", "format": kind, "path": name, "encoding": encoding, "brat": names}
+        values = {"corpus": settings, "split": {"protocol": "stable"}}
+    create_params(draft / "params.yaml", parse_params(values))
 
 
 def _call(folder: Path, *command: str) -> None:
@@ -61,13 +68,11 @@ def _call(folder: Path, *command: str) -> None:
         raise DeclvError(f"`{shlex.join(command)}` failed in {folder}: {' '.join(done.stderr.split())}")
 
 
-def run(folder: Path, corpus: Path | None, encoding: str) -> None:
-    if corpus and not corpus.exists():
-        raise DeclvError(f"There is no {corpus}. Name a JSONL file or a brat folder in --corpus.")
+def run(folder: Path, corpus: Path | None, encoding: str, causes: list[str], caused_by: list[str]) -> None:
     if not shutil.which("git"):
         raise DeclvError("DVC's experiments need git, which is not on the PATH. Install it.")
     with TemporaryDirectory() as name:
-        _fill(draft := Path(name), corpus, encoding)
+        _fill(draft := Path(name), corpus, encoding, causes, caused_by)
         made = [entry.name for entry in draft.iterdir()]
         if corpus and (place := folder / corpus.name).name in made and place.exists() and place.samefile(corpus):
             made.remove(corpus.name)

@@ -11,6 +11,7 @@ from typing import Any
 from declv.errors import exit_on_error, needs_more, printable
 from declv.io.bundled import PRESETS
 
+_LABELS = "labels from declv, doccano, Label Studio, INCEpTION (WebAnno TSV), MAVEN-ERE or brat"
 _GRAPH_FORMATS = ("csv", "parquet", "graphml")
 _QUESTIONS = {
     "why": "trace an event back to its root causes, in documents or saved graphs",
@@ -68,7 +69,7 @@ def _document_options(parser: argparse.ArgumentParser) -> Callable[..., Any]:
 
 
 def _predict_options(parser: argparse.ArgumentParser) -> None:
-    _output_options(parser, *_GRAPH_FORMATS, "html")
+    _output_options(parser, *_GRAPH_FORMATS, "html", "label-studio", "doccano", "brat")
     add = _document_options(parser)
     add("--workers", type=_count, metavar="N", help="run on Ray: here, or on the cluster that RAY_ADDRESS names")
 
@@ -81,6 +82,20 @@ def _question_options(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("--top", type=_count, default=10, metavar="N", help="the most answers; default: 10")
     _output_options(parser)
     _document_options(parser)
+
+
+def _relation_options(parser: argparse.ArgumentParser) -> None:
+    for flag, purpose in (("--causes", "from cause to effect"), ("--caused-by", "from effect to cause")):
+        parser.add_argument(
+            flag, action="append", default=[], metavar="TYPE", help=f"your name for a relation {purpose}"
+        )
+
+
+def _labelled_options(parser: argparse.ArgumentParser) -> Callable[..., Any]:
+    parser.add_argument("path", type=Path, help=_LABELS)
+    parser.add_argument("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: utf-8")
+    _relation_options(parser)
+    return _model_options(parser, help="fast (the default), accurate, or a model's folder")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -102,14 +117,25 @@ def _parser() -> argparse.ArgumentParser:
 
     init = add("init", "make a project in which `dvc repro` trains a model")
     init.add_argument("folder", nargs="?", type=Path, default=Path(), help="default: this one")
-    init.add_argument("--corpus", type=Path, metavar="PATH", help="a JSONL file or a brat folder; default: a sample")
+    init.add_argument("--corpus", type=Path, metavar="PATH", help=f"{_LABELS}; default: a sample")
     init.add_argument(
         "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="the corpus's; default: utf-8"
     )
 
-    check = add("check", "count a labelled corpus, and list all its faults by line")
-    check.add_argument("path", nargs="?", type=Path, help="a JSONL file or a brat folder; default: the project's")
+    check = add("check", "count a labelled corpus, and list its faults by kind")
+    check.add_argument("path", nargs="?", type=Path, help=f"{_LABELS}; default: the project's")
     check.add_argument("--encoding", type=_encoding, metavar="NAME", help="default: the project's, or else utf-8")
+
+    _relation_options(init)
+    _relation_options(check)
+
+    evaluate = add("evaluate", "score a model on your labels")
+    _labelled_options(evaluate)
+    evaluate.add_argument("-f", "--format", choices=("table", "json"), default="table", help="default: table")
+
+    tune = add("tune", "adapt the general model to your labels")
+    _labelled_options(tune)
+    tune.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="for `predict --model`")
 
     preset = add("preset", "rewrite params.yaml with a preset's values, keeping its comments")
     preset.add_argument("name", choices=sorted(file.stem for file in PRESETS.glob("*.yaml")))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from declv.errors import DeclvError, printable
-from declv.io.files import atomic_file, is_open_as
+from declv.io.files import atomic_file, atomic_folder, is_open_as
 
 _ENDINGS = {
     ".txt": "table",
@@ -23,6 +23,10 @@ _ENDINGS = {
 
 
 def choose_format(given: str | None, output: Path | None) -> str:
+    if given == "brat":
+        if not output or (output.exists() and (not output.is_dir() or any(output.iterdir()))):
+            raise DeclvError("brat's files need a folder of their own. Name a new or empty one in --output.")
+        return given
     if output and output.is_dir():
         raise DeclvError(f"{output} is a folder. Name a file in --output.")
     if not (kind := given or (_ENDINGS.get(output.suffix.lower()) if output else "table")):
@@ -51,12 +55,23 @@ def is_stream(output: Path) -> bool:
     return opened or not output.is_file()
 
 
-@contextmanager
-def destination(output: Path | None) -> Iterator[BinaryIO]:
-    # Python's default would end the process at once, and leave the draft behind. nohup's choice stands.
+def exit_on_signals() -> None:
+    """Python's default would end the process at once, and leave a draft behind. nohup's choice stands."""
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+
+
+@contextmanager
+def folder_destination(output: Path) -> Iterator[Path]:
+    exit_on_signals()
+    with atomic_folder(output.resolve()) as draft:
+        yield draft
+
+
+@contextmanager
+def destination(output: Path | None) -> Iterator[BinaryIO]:
+    exit_on_signals()
     if output is None:
         yield cast(BinaryIO, _Terminal()) if sys.stdout.isatty() else sys.stdout.buffer
         sys.stdout.flush()

@@ -8,14 +8,15 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
-from declv.cli.output import choose_format, destination, is_stream
+from declv.cli.output import choose_format, destination, folder_destination, is_stream
 from declv.cli.progress import Progress
 from declv.errors import DeclvError
 from declv.events.predict.exports import WRITERS
 from declv.events.predict.graph import Graph
 from declv.events.predict.journal import journal_of
+from declv.events.predict.preannotations import write_brat
 from declv.events.predict.readers import Reader
 from declv.events.predict.settings import Settings
 from declv.events.predict.terminal import write_table
@@ -23,7 +24,7 @@ from declv.events.predict.texts import Columns, Text, count_words
 from declv.io.inputs import STANDARD_INPUT, list_files
 
 _Predict = Callable[[Iterable[Text]], Iterator[Graph]]
-_Write = Callable[[Iterable[Graph], BinaryIO], None]
+_Write = Callable[[Iterable[Graph], Any], None]
 _CHECKED_WORDS = 3_000_000
 _WORDS_A_TEXT = 20
 """What an empty text costs to read."""
@@ -51,7 +52,7 @@ def read_ahead(reader: Reader, files: list[Path], named: list[Path], whole: bool
 
 def _writer(kind: str, settings: Settings, workers: int | None, progress: Progress) -> tuple[_Predict, _Write]:
     """Loads the model, and returns what predicts with it and what writes its graphs."""
-    writers = WRITERS | {"table": write_table}
+    writers: dict[str, Any] = WRITERS | {"table": write_table, "brat": write_brat}
     if workers:
         from declv.events.predict.cluster import graphs_on_ray
 
@@ -103,6 +104,6 @@ def run(
 
         with (
             journal_of(None if output and is_stream(output) else output, settings, kind) as journal,
-            destination(output) as out,
+            folder_destination(output) if kind == "brat" and output else destination(output) as out,
         ):
             write(journal.graphs(texts, counted, progress.skip) if journal else counted(texts), out)

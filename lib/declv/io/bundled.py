@@ -9,3 +9,5 @@ SHIPPED = PACKAGE / "shipped_model"
 PRESETS = PACKAGE / "params/presets"
 TEMPLATE = PACKAGE / "project_files" if (PACKAGE / "project_files").is_dir() else PACKAGE.parents[1]
 """What a new project starts from. A wheel holds a copy of the checkout's files."""
+PASSAGES = TEMPLATE / "data/passages/written"
+"""What `declv tune` replays."""

@@ -17,6 +17,8 @@ from typing import Any, BinaryIO, TextIO
 from declv.errors import DeclvError
 
 MAX_LINE = 10_000_000
+MAX_FILE = 200_000_000
+"""Of a document or a JSON array, which are read whole."""
 
 
 @contextmanager
@@ -62,6 +64,19 @@ def numbered_lines(path: Path, encoding: str, setting: str) -> Iterator[tuple[in
     """Yields the number and text of each non-blank line."""
     with open_text(path, encoding, setting) as file:
         yield from ((number, line.rstrip("\n")) for number, line in enumerate(lines_of(file, path), 1) if line.strip())
+
+
+def read_whole(path: Path, encoding: str, setting: str) -> str:
+    with open_text(path, encoding, setting) as file:
+        if len(text := checked(file.read(MAX_FILE + 1))) > MAX_FILE:
+            raise DeclvError(f"{path} is longer than the limit of {MAX_FILE:,} characters. Split it.")
+    return text
+
+
+def first_characters(path: Path, encoding: str, setting: str) -> str:
+    """The start of the first line that isn't blank. A JSON array may be one line of any length."""
+    with open_text(path, encoding, setting) as file:
+        return checked(file.read(10_000)).lstrip().partition("\n")[0]
 
 
 def sha256(path: Path) -> str:

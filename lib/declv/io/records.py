@@ -48,6 +48,11 @@ def parse_object(line: str, unit: str = "document") -> dict[str, Any]:
     return values
 
 
+def is_one_value(first_line: str) -> bool:
+    """Whether a JSON file that starts so is a list or one long object, and not an object a line."""
+    return first_line.lstrip().startswith("[") or first_line.strip() == "{"
+
+
 def parse_array(text: str) -> list[Any]:
     """Parses a whole JSON file, with its keys in lower case. One object counts as a list of one."""
     try:

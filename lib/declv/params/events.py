@@ -35,6 +35,8 @@ def _template(required: set[str], optional: frozenset[str] = frozenset()) -> Aft
 
 
 class BratParams(Section):
+    """These also hold for doccano, Label Studio and WebAnno."""
+
     event_types: list[Text] = []
     """The types of spans that are events. With none: the triggers of brat's events, and each type that a link joins."""
     causes: list[Text] = ["Cause", "Causes", "Causal", "Cause-Effect"]
@@ -45,8 +47,10 @@ class BratParams(Section):
 class CorpusParams(Section):
     name: FolderName = "sample"
     """Outputs go to data/NAME and models/NAME."""
-    format: Literal["jsonl", "brat", "maven", "esc", "ctb", "ecb", "semeval", "gum"] = "jsonl"
-    """jsonl and maven (MAVEN-ERE) read the file `path`, and brat that folder. esc, ctb, ecb, semeval and gum are
+    format: Literal[
+        "jsonl", "brat", "doccano", "label-studio", "webanno", "maven", "esc", "ctb", "ecb", "semeval", "gum"
+    ] = "jsonl"
+    """The first six read `path`, whose content tells which it is. esc, ctb, ecb, semeval and gum are
     downloaded, or read from DECLV_MIRROR. ecb has events and chains, but no links to train on."""
     path: Text = f"{SAMPLE}/corpus.jsonl"
     encoding: Encoding = "utf-8"
@@ -58,8 +62,9 @@ class CorpusParams(Section):
 
 
 class SplitParams(Section):
-    protocol: Literal["documents", "topics"] = "documents"
-    """documents: shuffled documents. topics: whole topics are held out, as a user's new text would be."""
+    protocol: Literal["documents", "topics", "stable"] = "documents"
+    """documents: shuffled documents. topics: whole topics are held out, as a user's new text would be. stable: each
+    document's id chooses its fold, so adding one moves no other between test and the rest."""
     count: Annotated[int, Field(ge=2)] = 5
     dev_topics: list[int | str] = []
     """With no dev topics, `dev_share` of each fold's training documents is dev."""

@@ -52,3 +52,12 @@ def test_a_topic_in_another_case_or_spacing_is_the_same_topic():
     documents = [document("", name=str(number), topic=topic) for number, topic in enumerate(spellings)]
     folds = make_folds(documents, SplitParams(protocol="topics", count=2, dev_topics=["FLOOD"]))
     assert folds.query("fold == 0")["role"].tolist() == ["test", "test", "train", "train", "dev", "dev"]
+
+
+def test_under_the_stable_protocol_a_new_document_moves_no_other_into_test_or_out():
+    def tested(count):
+        folds = make_folds([document("A {b}", name=f"d{n}") for n in range(count)], SplitParams(protocol="stable"))
+        assert set(folds["role"]) == {"train", "dev", "test"}
+        return set(map(tuple, folds.loc[folds["role"] == "test", ["fold", "document"]].to_numpy()))
+
+    assert len(tested(40)) == 40 and tested(40) < tested(41)

@@ -35,7 +35,8 @@ def test_a_single_pair_takes_the_strongest_link_between_its_two_events():
         for links in ([(1, 0), (0, 1)], [(1, 0)], [(1, 2)])
     ]
     assert pair_figures(found, gold) == {"gold": 2, "precision": 0.5, "recall": 0.5, "f1": 0.5}
-    assert event_figures(found, gold) == pytest.approx({"precision": 2 / 3, "recall": 1, "f1": 0.8})
+    figures = event_figures(found, gold, 10)
+    assert [figures[key] for key in ("precision", "recall", "f1")] == pytest.approx([2 / 3, 1, 0.8])
 
 
 def test_the_calibration_error_leaves_the_lowest_scores_out():

@@ -14,8 +14,7 @@ from declv.events.general.examples import examples_of
 from declv.events.general.export import export
 from declv.events.general.model import GeneralModel
 from declv.events.general.passages import read_passages
-from declv.events.general.scores import average_precision
-from declv.events.general.training import teach, train_general
+from declv.events.general.training import average_precision, teach, train_general
 from declv.io.files import read_json
 from declv.params.general import Passes, RecipeParams
 from exported_models import assert_alike

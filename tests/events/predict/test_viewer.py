@@ -76,7 +76,9 @@ def test_choosing_an_event_shows_its_chain_and_evidence(page):
     page.click("#text mark:text('turned')")
     assert page.locator("#text mark.cause").all_text_contents() == ["closed"]
     assert page.locator("blockquote").first.text_content().startswith("The road was closed because")
-    assert "line 1" in page.locator(".step").first.text_content()
+    page.select_option("#document", "crowded")
+    page.click("#text mark.linked >> nth=2")
+    assert "line 3" in page.text_content(".card.open")
 
 
 def test_the_keyboard_reaches_everything_and_other_keys_are_the_browsers(page):
@@ -142,7 +144,7 @@ def test_corrections_outlive_a_reload_and_make_a_sound_corpus(page, tmp_path, ca
 def test_the_overview_leads_to_its_examples(page):
     page.click("#show-causes")
     assert page.locator("h2").first.text_content() == "2 documents: pilot fell ill"
-    page.click(".card button:text('chain:1') >> nth=0")
+    page.click(".card button:text('crowded:1') >> nth=0")
     assert page.text_content(".node.chosen") == "pilot fell ill"
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
 
@@ -17,6 +17,11 @@ _WORD = re.compile(r"\w(?:[\w\u0300-\u036f\xad]|[-\u2010\u2011](?=\w)){0,39}")
 
 def words_of(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
+
+
+def topic_key(name: object) -> str:
+    """Two spellings of one topic would put its story on both sides of a fold."""
+    return " ".join(str(name).split()).casefold()
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,15 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Review:
+    """What is known of a document that was labelled only in part. All its other pairs are unknown."""
+
+    accepted: frozenset[tuple[str, str]]
+    """The causes and effects of those of its links that are sure."""
+    rejected: tuple[tuple[Span, Span], ...] = ()
+
+
+@dataclass(frozen=True)
 class Document:
     """Events are kept in text order, whatever order they are given in."""
 
@@ -56,6 +70,7 @@ class Document:
     links: tuple[Link, ...] = ()
     topic: str | None = None
     other_links: tuple[Link, ...] = ()
+    review: Review | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "events", tuple(sorted(self.events, key=lambda e: (e.start, e.end, e.id))))
@@ -68,6 +83,15 @@ class Document:
         """The number of each event's sentence."""
         starts = [start for start, _ in self.sentences]
         return [bisect_right(starts, event.start) - 1 for event in self.events]
+
+    def gold_links(self) -> list[Link]:
+        """The relations to learn from and to score against, with each linked pair once."""
+        sure = (
+            k
+            for k in (*self.other_links, *self.links)
+            if not self.review or (k.cause, k.effect) in self.review.accepted
+        )
+        return list({frozenset((link.cause, link.effect)): link for link in sure}.values())
 
     def _event_faults(self) -> Iterator[str]:
         seen = set()

@@ -1,17 +1,17 @@
 """Documents as JSON objects: a user's corpus, one a line, or the input to prediction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from declv.errors import Faults
-from declv.events.data.document import Document, Event, Link, Span
+from declv.events.data.document import Document, Event, Link, Review, Span
 from declv.events.data.sentences import split_sentences
 from declv.events.data.survey import Survey
-from declv.io.files import numbered_lines
-from declv.io.records import Record, Whole, parse_object, validated
+from declv.io.records import Record, Whole, validated
 
 _Id = Annotated[str, Field(min_length=1)]
 
@@ -71,19 +71,42 @@ def to_document(
     return document
 
 
+class _OtherLink(_Link):
+    relation: Literal["prevents", "denied", "hypothetical", "associated"]
+
+
+class _Corrections(Record):
+    """What `declv predict` and its viewer add to a corpus's line."""
+
+    other_links: list[_OtherLink] | None = None
+    rejected_links: list[_Link] | None = None
+    rejected_events: list[_Event] | None = None
+
+
+def _corrected(document: Document, values: dict[str, Any]) -> Document:
+    """In a line that the viewer saved, only the links with a review are known to be right or wrong."""
+    more, review = validated(_Corrections, values), None
+    if more.rejected_links is not None:
+        given = (*values["links"], *(values.get("other_links") or ()))
+        accepted = frozenset((str(k["cause"]), str(k["effect"])) for k in given if k.get("review") == "accepted")
+        spans = {e.id: (e.start, e.end) for e in more.rejected_events or ()} | {
+            e.id: (e.start, e.end) for e in document.events
+        }
+        rejected = tuple(
+            (spans[k.cause], spans[k.effect]) for k in more.rejected_links if {k.cause, k.effect} <= spans.keys()
+        )
+        review = Review(accepted, rejected)
+    others = tuple(Link(k.cause, k.effect, k.directed, relation=k.relation) for k in more.other_links or ())
+    return replace(document, other_links=others, review=review) if others or review else document
+
+
 def survey_jsonl(path: Path, encoding: str, setting: str = "corpus.encoding") -> Survey:
     survey = Survey()
-    line_of: dict[str, int] = {}
-    with survey.at():
-        for number, line in numbered_lines(path, encoding, setting):
-            with survey.at(place := f"{path}, line {number}"):
-                record = validated(LabelledRecord, parse_object(line))
-                if (first := line_of.setdefault(record.id, number)) != number:
-                    survey.faults.append(
-                        f"{place}: the id '{record.id}' is also on line {first}. Give each document its own."
-                    )
-                parts = record.id, record.text, record.events, record.sentences, record.links, record.topic
-                survey.documents[place] = to_document(*parts)
+    for _, place, values in survey.records(path, encoding, setting):
+        with survey.at(place):
+            record = validated(LabelledRecord, values)
+            parts = record.id, record.text, record.events, record.sentences, record.links, record.topic
+            survey.add(place, _corrected(to_document(*parts), values))
     if not survey.documents and not survey.faults:
         survey.faults.append(f"{path} holds no documents. Write one JSON document a line.")
     return survey

@@ -10,8 +10,7 @@ from declv.events.data.document import Document, Event, Link
 from declv.events.data.sentences import join_tokens
 from declv.events.data.survey import Survey
 from declv.io.downloads import Downloader, read_sources
-from declv.io.files import numbered_lines
-from declv.io.records import Record, Whole, parse_object, validated
+from declv.io.records import Record, Whole, validated
 
 _TRAINING_TEXT = Path(__file__).with_name("sources") / "maven-train.tsv"
 
@@ -62,12 +61,11 @@ def _document(article: _Article) -> Document:
 def survey_maven(path: Path, encoding: str, setting: str = "corpus.encoding") -> Survey:
     """Read train.jsonl or valid.jsonl. A link between two events is repeated for every mention of each."""
     survey = Survey()
-    with survey.at():
-        for number, line in numbered_lines(path, encoding, setting):
-            with survey.at(place := f"{path}, line {number}"):
-                if "event_mentions" in (values := parse_object(line)):
-                    raise DeclvError("this is MAVEN-ERE's test part, which has no labels. Use its train or valid part.")
-                survey.documents[place] = _document(validated(_Article, values))
+    for _, place, values in survey.records(path, encoding, setting):
+        with survey.at(place):
+            if "event_mentions" in values:
+                raise DeclvError("this is MAVEN-ERE's test part, which has no labels. Use its train or valid part.")
+            survey.add(place, _document(validated(_Article, values)))
     if not survey.documents and not survey.faults:
         survey.faults.append(f"{path} holds no documents. Name MAVEN-ERE's train.jsonl or valid.jsonl.")
     return survey

@@ -21,12 +21,12 @@ Find = Callable[[list[Input], float], list[Found]]
 _ANY_DISTANCE = 1000
 
 
-def _raw(documents: Sequence[Document]) -> list[Input]:
-    return [Input(document.text) for document in documents]
+def raw_inputs(documents: Sequence[Document]) -> list[Input]:
+    return [Input(document.text, name=document.id) for document in documents]
 
 
-def _given(documents: Sequence[Document]) -> list[Input]:
-    return [Input(document.text, document.events, document.sentences) for document in documents]
+def given_inputs(documents: Sequence[Document]) -> list[Input]:
+    return [Input(document.text, document.events, document.sentences, document.id) for document in documents]
 
 
 def evaluate(find: Find, threshold: float, corpora: Corpora, role: str, resamples: int) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def evaluate(find: Find, threshold: float, corpora: Corpora, role: str, resample
         if documents := corpora.part(source, role):
             # Only our own sets need the low scores, for the calibration error.
             ours = source in ("real", "written")
-            rows = judged(found := find(_raw(documents), 0 if ours else threshold), documents)
+            rows = judged(found := find(raw_inputs(documents), 0 if ours else threshold), documents)
             results[source] = link_figures(rows, threshold, resamples)
             if ours:
                 own.append(rows.assign(document=source + rows["document"].astype(str)))
@@ -46,18 +46,21 @@ def evaluate(find: Find, threshold: float, corpora: Corpora, role: str, resample
                 ]
                 results[source]["same_heads"] = link_figures(judged(heads, documents), threshold, resamples)["links"]
             else:
-                results[source]["events"] = event_figures(found, documents)
+                results[source]["events"] = event_figures(found, documents, resamples)
     rows = pd.concat(own)
     results["own"] = link_figures(rows, threshold, resamples) | {"calibration_error": calibration_error(rows)}
     stated = [document for document in corpora.part("gum", role) if document.links and document.id.endswith("Explicit")]
     for source, documents in (("semeval", corpora.part("semeval", role)), ("gum", stated)):
-        results[source] = pair_figures(find(_raw(documents), threshold), documents)
+        results[source] = pair_figures(find(raw_inputs(documents), threshold), documents)
     return results
 
 
 def evaluate_given(find: Find, corpora: Corpora, source: str, role: str, resamples: int) -> dict[str, Any]:
     """With the corpus's events given, at the threshold that has the best F1 on its dev part."""
-    rows = {part: judged(find(_given(documents := corpora.part(source, part)), 0), documents) for part in {"dev", role}}
+    rows = {
+        part: judged(find(given_inputs(documents := corpora.part(source, part)), 0), documents)
+        for part in {"dev", role}
+    }
     threshold = max((step / 20 for step in range(1, 20)), key=lambda t: link_figures(rows["dev"], t, 1)["links"]["f1"])
     return link_figures(rows[role], threshold, resamples) | {"threshold": threshold}
 

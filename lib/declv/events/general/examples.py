@@ -1,6 +1,6 @@
 """Turns labelled documents, and a teacher's scores, into windows with the targets that the network learns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
@@ -109,10 +109,11 @@ def examples_of(document: Document, labels: Labels) -> Iterator[Example]:
             yield example
 
 
-def taught(window: Window, scores: Scores) -> Example:
-    """A window of plain text, with a teacher's probabilities as its targets."""
+def taught(window: Window, scores: Scores, more: Sequence[int] = ()) -> Example:
+    """A window of plain text, with a teacher's probabilities as its targets. `more` words get rows too."""
     kept = (scores.relations[:, 0] < 1 - _LEAST_SCORE) | (scores.relations[:, SAME] > 0.3)
-    heads, places = np.unique(scores.pairs.words[:, kept], return_inverse=True)
+    heads = np.union1d(scores.pairs.words[:, kept], np.array(more, np.int64))
+    places = np.searchsorted(heads, scores.pairs.words[:, kept])
     example = Example.blank(replace(window, spans=np.stack([heads, heads + 1], axis=1)))
     example.tags[:], example.relations[..., SAME] = scores.tags, 0
     example.relations[*places] = scores.relations[kept]

@@ -72,7 +72,7 @@ class Network(nn.Module):
     def tensor(self, array: Any) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
-    def _states(self, windows: Sequence[Window]) -> Tensor:
+    def states(self, windows: Sequence[Window]) -> Tensor:
         """The hidden states at each word's first token, normalised: the last layer's, and those two thirds up."""
         rows, firsts = zip(*token_rows(self.tokenizer, windows), strict=True)
         mask = np.arange(longest := max(map(len, rows))) < np.array(list(map(len, rows)))[:, None]
@@ -118,7 +118,7 @@ class Network(nn.Module):
         return self.pair(hidden).float()
 
     def forward(self, windows: Sequence[Window]) -> Outputs:
-        words, sizes = self.word(self._states(windows)), [len(window.forms) for window in windows]
+        words, sizes = self.word(self.states(windows)), [len(window.forms) for window in windows]
         tags = self.tags(words).float()
         by_window = np.split(tags.numpy(force=True), np.cumsum(sizes)[:-1])
         chosen = [candidates(w, own) for w, own in zip(windows, by_window, strict=True)]

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from declv.events.general.corpora import LABELS, Corpora
 from declv.events.general.model import GeneralModel
-from declv.events.general.scores import average_precision, calibrated
-from declv.events.general.training import VERSION, teach, train_general
+from declv.events.general.training import VERSION, average_precision, calibrated, teach, train_general
 from declv.io.files import atomic_folder
 from declv.io.project import Project
 from declv.nn.hardware import Hardware

@@ -1,20 +1,14 @@
-"""Scores what a system finds in raw text against labelled documents, and calibrates a general model."""
+"""Scores what a system finds in raw text against labelled documents."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
 
-from declv.events.data.document import Document, Event, Link
-from declv.events.general.decoding import Input
+from declv.events.data.document import Document, Event, Link, Span
 from declv.events.general.finder import Found
-from declv.events.general.model import GeneralModel
-from declv.events.model.calibration import Calibration
 from declv.metrics import Counts, Sample, interval
-from declv.nn.hardware import Hardware
 
 _BINS = 10
 
@@ -28,11 +22,6 @@ def matches(found: Event, gold: Event) -> bool:
     return _overlap(found, (gold.start, gold.end)) or (_overlap(found, gold.phrase) and _overlap(gold, found.phrase))
 
 
-def _gold(document: Document) -> list[Link]:
-    """Each linked pair once."""
-    return list({frozenset((k.cause, k.effect)): k for k in (*document.other_links, *document.links)}.values())
-
-
 def _right(found: Found, document: Document) -> list[Link | None]:
     """The gold link that each relation is, if any. The higher score claims a link that two relations match.
 
@@ -43,7 +32,7 @@ def _right(found: Found, document: Document) -> list[Link | None]:
         own = [gold for gold in document.events if matches(event, gold)]
         chains = {gold.chain for gold in own if gold.chain and gold.phrase}
         meant[key] = {gold.id for gold in document.events if gold in own or gold.chain in chains}
-    free, result = _gold(document), dict[int, Link]()
+    free, result = document.gold_links(), dict[int, Link]()
     for number, one in sorted(enumerate(found.relations), key=lambda item: -item[1].score):
         causes, effects = meant[one.cause], meant[one.effect]
         for link in (link for link in free if link.relation == one.relation):
@@ -54,23 +43,39 @@ def _right(found: Found, document: Document) -> list[Link | None]:
     return [result.get(number) for number in range(len(found.relations))]
 
 
+def _span(event: Event) -> Span:
+    return event.start, event.end
+
+
+def _is_known(cause: Event, effect: Event, document: Document) -> bool:
+    """Whether the labels tell that a link which matches none of theirs is wrong."""
+    if document.review is None:
+        return True
+    spans = {event.id: _span(event) for event in document.events}
+    pairs = [*document.review.rejected, *((spans[k.cause], spans[k.effect]) for k in document.gold_links())]
+    return any(_overlap(cause, a) and _overlap(effect, b) for pair in pairs for a, b in (pair, pair[::-1]))
+
+
 def judged(found: Sequence[Found], documents: Sequence[Document]) -> pd.DataFrame:
     """A row for each predicted relation, and for each gold one that was missed, which has a score of -1.
 
     `distance` is 1 across sentences, by the gold link if there is one. `crosses` is the same for the prediction alone.
+    `cause` and `effect` are spans. Of a document that is labelled in part, only the known pairs have rows.
     """
     rows = []
     for number, (own, document) in enumerate(zip(found, documents, strict=True)):
-        right, sentence = (
-            _right(own, document),
-            dict(zip((e.id for e in document.events), document.sentence_of, strict=True)),
-        )
+        right, events = _right(own, document), {event.id: event for event in document.events}
+        sentence = dict(zip(events, document.sentence_of, strict=True))
         for one, link in zip(own.relations, right, strict=True):
-            same = sentence[link.cause] == sentence[link.effect] if link else one.same_sentence
-            rows.append((number, one.relation, one.score, int(not same), link is not None, not one.same_sentence))
-        missed = (link for link in _gold(document) if link not in right)
-        rows += [(number, k.relation, -1.0, int(sentence[k.cause] != sentence[k.effect]), True, False) for k in missed]
+            if link or _is_known(own.events[one.cause], own.events[one.effect], document):
+                same = sentence[link.cause] == sentence[link.effect] if link else one.same_sentence
+                ends = _span(own.events[one.cause]), _span(own.events[one.effect])
+                rows.append((number, one.relation, one.score, not same, link is not None, not one.same_sentence, *ends))
+        for k in (link for link in document.gold_links() if link not in right):
+            ends = _span(events[k.cause]), _span(events[k.effect])
+            rows.append((number, k.relation, -1.0, sentence[k.cause] != sentence[k.effect], True, False, *ends))
     columns = {"document": int, "relation": str, "score": float, "distance": int, "causal": bool, "crosses": bool}
+    columns |= {"cause": object, "effect": object}
     return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
@@ -103,16 +108,15 @@ def link_figures(rows: pd.DataFrame, threshold: float, resamples: int) -> dict[s
     return result
 
 
-def event_figures(found: Sequence[Found], documents: Sequence[Document]) -> dict[str, float]:
+def event_figures(found: Sequence[Found], documents: Sequence[Document], resamples: int) -> dict[str, Any]:
     """A gold event counts once, if a found one overlaps it."""
-    right = predicted = 0
+    totals = []
     for own, document in zip(found, documents, strict=True):
-        events = own.events.values()
-        right += len(
-            {next((gold.id for gold in document.events if matches(event, gold)), None) for event in events} - {None}
-        )
-        predicted += len(events)
-    return Counts.from_totals(right, predicted, sum(len(document.events) for document in documents)).figures()
+        hits = {next((gold.id for gold in document.events if matches(e, gold)), None) for e in own.events.values()}
+        totals.append((len(hits - {None}), len(own.events), len(document.events)))
+    counts = Counts.from_totals(*map(Sample.of(range(len(totals)), resamples).sum, zip(*totals, strict=True)))
+    figures = {key: float(values[0]) for key, values in counts.figures().items()}
+    return {"gold": sum(gold for *_, gold in totals), **figures, "f1_interval": interval(counts.f1)}
 
 
 def pair_figures(found: Sequence[Found], documents: Sequence[Document]) -> dict[str, float]:
@@ -130,22 +134,3 @@ def pair_figures(found: Sequence[Found], documents: Sequence[Document]) -> dict[
             right += any(link.cause == max(between)[1] for link in document.links)
     gold = sum(bool(document.links) for document in documents)
     return {"gold": gold, **Counts.from_totals(right, predicted, gold).figures()}
-
-
-def _causes(model: GeneralModel, documents: Sequence[Document], hardware: Hardware) -> pd.DataFrame:
-    rows = judged(model.finder(hardware).find([Input(document.text) for document in documents], 0), documents)
-    return rows[rows["relation"] == "causes"]
-
-
-def average_precision(model: GeneralModel, documents: Sequence[Document], hardware: Hardware) -> float:
-    """Of the links from raw text. A gold link that gets no score at all adds nothing."""
-    rows = _causes(model, documents, hardware)
-    scored = rows[rows["score"] >= 0]
-    found = scored["causal"].sum() / rows["causal"].sum()
-    return float(found * average_precision_score(scored["causal"], scored["score"])) if found else 0.0
-
-
-def calibrated(model: GeneralModel, dev: Sequence[Document], hardware: Hardware) -> GeneralModel:
-    """Platt scaling on the links from raw text, in and across sentences."""
-    rows = _causes(replace(model, calibration=None), dev, hardware)
-    return replace(model, calibration=Calibration.fit(rows[rows["score"] >= 0].assign(distance=rows["crosses"])))

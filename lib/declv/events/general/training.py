@@ -1,4 +1,4 @@
-"""Trains a general model on a mix of examples, and has a teacher label plain text."""
+"""Trains a general model on a mix of examples, calibrates it, and has a teacher label plain text."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,16 +7,22 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
+from sklearn.metrics import average_precision_score
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from tqdm import tqdm
 
+from declv.events.data.document import Document
+from declv.events.general.decoding import Input
 from declv.events.general.examples import Example, taught
 from declv.events.general.model import GeneralModel, new_network
-from declv.events.general.network import Outputs, score_windows
+from declv.events.general.network import Network, Outputs, score_windows
+from declv.events.general.scores import judged
 from declv.events.general.windows import CLASSES, Window, by_length
 from declv.events.general.words import WINDOW_WORDS
+from declv.events.model.calibration import Calibration
 from declv.events.model.contrast import Energy, info_nce, langevin
 from declv.events.model.objective import graph_inconsistency
 from declv.nn import lora
@@ -42,6 +48,22 @@ def _known(logits: Tensor, targets: Tensor, weights: Tensor | float = 1) -> Tens
     """The summed binary cross-entropy of the targets that aren't NaN."""
     losses = binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
     return (losses * weights * ~targets.isnan()).sum()
+
+
+def supervised_losses(network: Network, batch: Sequence[Example], outputs: Outputs) -> dict[str, Tensor]:
+    """Sums, so that a label weighs the same in a batch with few."""
+    tensor = network.tensor
+    rows = [example.relations[*pairs.spans] for example, pairs in zip(batch, outputs.pairs, strict=True)]
+    classes, flags = tensor(np.concatenate(rows)).split([CLASSES, 2], dim=1)
+    weights = tensor(np.repeat(np.array([example.weight for example in batch], np.float32), list(map(len, rows))))
+    tags, phrases = (tensor(np.concatenate([getattr(e, part) for e in batch])) for part in ("tags", "phrases"))
+    relations = cross_entropy(outputs.relations[:, :CLASSES], classes.nan_to_num(), reduction="none")
+    pointers = cross_entropy(outputs.phrases.flatten(0, 1), phrases.flatten(), ignore_index=-1, reduction="sum")
+    return {
+        "link_loss": (relations * weights).sum() + _known(outputs.relations[:, CLASSES:], flags, weights[:, None]),
+        "tag_loss": _TAG_WEIGHT * _known(outputs.tags, tags),
+        "phrase_loss": _PHRASE_WEIGHT * pointers,
+    }
 
 
 def _joined(examples: Sequence[Example], rng: np.random.Generator) -> list[Example]:
@@ -121,23 +143,13 @@ class _Objective(Task):
         return torch.cat(losses).mean() if losses else words.new_zeros(())
 
     def loss(self, batch: Sequence[Example]) -> tuple[Tensor, dict[str, Tensor]]:
-        outputs, tensor, params = self.network([example.window for example in batch]), self.network.tensor, self._params
-        rows = [example.relations[*pairs.spans] for example, pairs in zip(batch, outputs.pairs, strict=True)]
-        classes, flags = tensor(np.concatenate(rows)).split([CLASSES, 2], dim=1)
-        weights = tensor(np.repeat(np.array([example.weight for example in batch], np.float32), list(map(len, rows))))
-        tags, phrases = (tensor(np.concatenate([getattr(e, part) for e in batch])) for part in ("tags", "phrases"))
-        relations = cross_entropy(outputs.relations[:, :CLASSES], classes.nan_to_num(), reduction="none")
-        pointers = cross_entropy(outputs.phrases.flatten(0, 1), phrases.flatten(), ignore_index=-1, reduction="sum")
-        # Sums, so that a label weighs the same in a batch with few.
-        sums = {
-            "link_loss": (relations * weights).sum() + _known(outputs.relations[:, CLASSES:], flags, weights[:, None]),
-            "tag_loss": _TAG_WEIGHT * _known(outputs.tags, tags),
-            "phrase_loss": _PHRASE_WEIGHT * pointers,
-        }
+        outputs, params = self.network([example.window for example in batch]), self._params
+        sums = supervised_losses(self.network, batch, outputs)
         terms = {name: value * 25 / params.batch_words for name, value in sums.items()}
         if params.contrast_weight:
+            rows = [example.relations[*pairs.spans] for example, pairs in zip(batch, outputs.pairs, strict=True)]
             terms["contrast_loss"] = params.contrast_weight * self._contrast(
-                outputs.pair_vectors, classes[:, 1:3].sum(1)
+                outputs.pair_vectors, self.network.tensor(np.concatenate(rows))[:, 1:3].sum(1)
             )
         if params.ccc_weight:
             terms["ccc_loss"] = params.ccc_weight * self._consistency(batch, outputs)
@@ -179,3 +191,22 @@ def teach(teacher: GeneralModel, windows: Sequence[Window], hardware: Hardware) 
             scores = score_windows(teacher.network.to(hardware.device), some := windows[start : start + 256])
         examples += map(taught, some, scores)
     return examples
+
+
+def _causes(model: GeneralModel, documents: Sequence[Document], hardware: Hardware) -> pd.DataFrame:
+    rows = judged(model.finder(hardware).find([Input(document.text) for document in documents], 0), documents)
+    return rows[rows["relation"] == "causes"]
+
+
+def average_precision(model: GeneralModel, documents: Sequence[Document], hardware: Hardware) -> float:
+    """Of the links from raw text. A gold link that gets no score at all adds nothing."""
+    rows = _causes(model, documents, hardware)
+    scored = rows[rows["score"] >= 0]
+    found = scored["causal"].sum() / rows["causal"].sum()
+    return float(found * average_precision_score(scored["causal"], scored["score"])) if found else 0.0
+
+
+def calibrated(model: GeneralModel, dev: Sequence[Document], hardware: Hardware) -> GeneralModel:
+    """Platt scaling on the links from raw text, in and across sentences."""
+    rows = _causes(replace(model, calibration=None), dev, hardware)
+    return replace(model, calibration=Calibration.fit(rows[rows["score"] >= 0].assign(distance=rows["crosses"])))

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from declv.errors import needs_more
 from declv.events.predict.graph import Graph
+from declv.events.predict.preannotations import write_doccano, write_label_studio
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _GRAPHML_KEYS = {
@@ -100,4 +101,6 @@ WRITERS: dict[str, Callable[[Iterable[Graph], BinaryIO], None]] = {
     "csv": write_csv,
     "parquet": write_parquet,
     "graphml": write_graphml,
+    "label-studio": write_label_studio,
+    "doccano": write_doccano,
 }

@@ -12,13 +12,11 @@ from typing import Any
 from declv.errors import DeclvError, choices, needs_more, notice
 from declv.events.predict.language import is_foreign
 from declv.events.predict.texts import Columns, Text
-from declv.io.files import MAX_LINE
+from declv.io.files import MAX_FILE, MAX_LINE
 from declv.io.inputs import STANDARD_INPUT, format_of, name_of, open_lines
-from declv.io.records import parse_array, parse_object
+from declv.io.records import is_one_value, parse_array, parse_object
 from declv.io.spreadsheets import has_header, read_rows
 
-_MAX_FILE = 200_000_000
-"""Of a document or a JSON array, which are read whole."""
 _MOST_WARNINGS = 5
 
 
@@ -52,8 +50,8 @@ def _whole(lines: Iterable[str], name: str, limit: int, unit: str) -> str:
 
 def _json(first: str, lines: Iterable[str], name: str) -> Iterator[tuple[str, Any]]:
     """Yields each value with its place. A file whose `first` line starts a list or a long object is one value."""
-    if first.lstrip().startswith("[") or first.strip() == "{":
-        whole = _whole(lines, name, _MAX_FILE, "for a JSON array")
+    if is_one_value(first):
+        whole = _whole(lines, name, MAX_FILE, "for a JSON array")
         with _at(name):
             values = parse_array(whole)
         yield from ((f"{name}, item {number}", value) for number, value in enumerate(values, 1))
@@ -90,8 +88,8 @@ class Reader:
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         try:
             with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as file:
-                if len(data := file.read(_MAX_FILE + 1)) > _MAX_FILE:
-                    raise DeclvError(f"it is larger than the limit of {_MAX_FILE // 10**6} MB. Split it.")
+                if len(data := file.read(MAX_FILE + 1)) > MAX_FILE:
+                    raise DeclvError(f"it is larger than the limit of {MAX_FILE // 10**6} MB. Split it.")
             if kind == "pdf":
                 from declv.events.predict.documents.pdf import pdf_text
 

@@ -93,8 +93,9 @@ class Evidence:
 
     @property
     def has_lines(self) -> bool:
-        """The lines of an extracted text are not those of its file."""
-        return format_by_name(self.graph.id) not in ("html", "docx", "pdf") and not self.graph.pages
+        """The lines of an extracted text are not those of its file, and a row of one line needs none."""
+        kind = format_by_name(self.graph.id)
+        return kind not in ("html", "docx", "pdf") and not self.graph.pages and (bool(kind) or "\n" in self.graph.text)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -133,7 +133,10 @@ def recurring(
     """Returns the `top` causes, each with its examples' links, and the number of links in boilerplate."""
 
     def phrases(group: list[_Stated], end: int) -> list[str]:
-        return list(dict.fromkeys(documents[number].graph.phrases[link[:2][end]] for number, link in group))
+        distinct: dict[str, str] = {}
+        for phrase in (documents[number].graph.phrases[link[:2][end]] for number, link in group):
+            distinct.setdefault(plain(phrase), phrase)
+        return list(distinct.values())
 
     (stated, left_out), causes = _own_links(documents, keep_repeated), []
     for group in islice(_groups(documents, stated, 0, _MOST_WORDINGS), top):

@@ -1,8 +1,8 @@
 import pytest
 
-from builders import SAMPLE, make_project, run_stages, set_params
-from declv.events.data.brat import survey_brat
+from builders import SAMPLE, make_project, named_links, run_stages, set_params
 from declv.events.data.jsonl import read_jsonl
+from declv.events.data.labelled.brat import survey_brat
 from declv.params.events import BratParams
 
 TEXT = "The storm hit Malmö.\nIt cut power off.\nLights failed."
@@ -77,3 +77,42 @@ def test_the_corpus_stage_counts_the_same_from_brat_as_from_jsonl(tmp_path, tiny
     run_stages(tmp_path, ["corpus"])
     counts = "metrics/stages/corpus.json"
     assert (tmp_path / counts).read_text() == (finished / counts).read_text()
+
+
+SPANS = "T1\tArg 0 15\tThe pump failed\nT2\tCue 16 23\tbecause\nT3\tArg 24 42\tthe filter clogged\n"
+PUMP, CLOGGED = "The pump failed because the filter clogged.", [("the filter clogged", "causes", "The pump failed")]
+
+
+@pytest.mark.parametrize(
+    ("text", "ann", "links"),
+    [
+        (PUMP, SPANS + "E1\tCue:T2 Effect:T1 Cause:T3", CLOGGED),
+        (PUMP, SPANS + "E1\tCue:T2 Theme2:T1 Cause:T3 \nE2\tNonCausal:T2 Arg0:T1 Arg1:T3", CLOGGED),
+        (PUMP, SPANS + "R1\tCause Arg1:T3 Arg2:T1\tsure\nT4\tArg 5 5\t\nR2\tCause Arg1:T4 Arg2:T1", CLOGGED),
+        (PUMP, SPANS + "*\tCause T3 T1\n*\tOverlap T1 T3", CLOGGED[:1]),
+        (
+            PUMP,
+            SPANS + "E1\tCue:T2 Effect:T1 Cause:T3\nE2\tCue:T2 Effect:T3 Cause:T1\nA1\tDegree E2 Inhibit",
+            [*CLOGGED, ("The pump failed", "prevents", "the filter clogged")],
+        ),
+        (
+            "🚧🚧 Works made a jam.",
+            "T1\tE 5 10\tWorks\nT2\tE 18 21\tjam\nR1\tCause Arg1:T1 Arg2:T2",
+            [("Works", "causes", "jam")],
+        ),
+        (
+            "It got\r\nstuck, so spilled.",
+            "T1\tE 3 7;8 13\tgot\r stuck\nT2\tE 18 25\tspilled\nR1\tCause Arg1:T1 Arg2:T2",
+            [("got\r\nstuck", "causes", "spilled")],
+        ),
+    ],
+)
+def test_each_way_to_write_a_link(tmp_path, text, ann, links):
+    (document,) = survey(tmp_path, text, ann).sound()
+    assert named_links(document) == links
+    assert [event.chain for event in document.events] == [None, None]
+
+
+def test_overlapping_sets_are_one_chain(tmp_path):
+    (document,) = survey(tmp_path, ann=ANN + "*\tSame T2 T4\n*\tSame T4 T5\n").sound()
+    assert len({event.chain for event in document.events}) == 1

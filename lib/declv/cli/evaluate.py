@@ -1,0 +1,74 @@
+"""`declv evaluate`."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from declv.cli.check import labelled_documents
+from declv.errors import DeclvError
+from declv.events.data.document import Document
+from declv.events.predict.settings import Settings
+from declv.events.predict.terminal import counted, shown
+
+_SCOPES = {
+    "links": "all links",
+    "same_sentence": "in one sentence",
+    "cross_sentence": "across sentences",
+    "other_links": "other relations",
+}
+HEADER = f"{'':38}{'labelled':>9}{'precision':>11}{'recall':>8}{'F1':>7}  95% interval"
+
+
+def figures_row(name: str, own: dict[str, Any]) -> str:
+    interval = f"  {100 * own['f1_interval']['low']:.1f} to {100 * own['f1_interval']['high']:.1f}"
+    shares = f"{100 * own['precision']:11.1f}{100 * own['recall']:8.1f}{100 * own['f1']:7.1f}"
+    return f"{name:38}{own['gold']:9,}{shares}{interval}"
+
+
+def check_links(path: Path, documents: Sequence[Document]) -> None:
+    if not any(link.relation == "causes" for document in documents for link in document.gold_links()):
+        raise DeclvError(f"{path} has no causal link. In a file that the viewer saved, only accepted links count.")
+
+
+def _lines(results: dict[str, Any]) -> Iterator[str]:
+    documents = counted(results["documents"], "document")
+    yield f"{documents}; model: {results['model']}; threshold: {results['threshold']:.2f}"
+    yield f"\n{HEADER}"
+    if results["events"]:
+        yield figures_row("Events", results["events"])
+    for mode, name in (("raw_text", "From raw text"), ("events_given", "Events given")):
+        yield from (figures_row(f"{name}: {_SCOPES[scope]}", own) for scope, own in results[mode].items())
+    yield "\nIf you marked only the events of links, the events' precision says little."
+    yield f"\nFrom raw text, by threshold\n{'':11}{'precision':>11}{'recall':>8}{'F1':>7}"
+    for own in results["thresholds"]:
+        yield f"{own['threshold']:11.1f}{100 * own['precision']:11.1f}{100 * own['recall']:8.1f}{100 * own['f1']:7.1f}"
+    for key, title in (("false_links", "The surest links that you didn't label"), ("missed_links", "The worst misses")):
+        yield from [f"\n{title}"] if results[key] else ()
+        for error in results[key]:
+            yield "  " + shown(
+                f"{error['cause']:.80} → {error['effect']:.80} ({error['score']:.2f}) {error['document']}"
+            )
+            yield f"    … {shown(error['context'])} …"
+
+
+def run(
+    path: Path,
+    encoding: str,
+    causes: list[str],
+    caused_by: list[str],
+    format: str,
+    model: Path | None,
+    threshold: float | None,
+    device: str,
+    precision: str,
+) -> None:
+    settings = Settings.of(model, threshold, None, device, precision)
+    check_links(path, documents := labelled_documents(path, encoding, causes, caused_by))
+    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error")
+    from declv.events.predict.assessment import assess
+    from declv.events.predict.extractor import load_extractor
+
+    results = {"model": str(model or "fast")} | assess(load_extractor(settings), documents)
+    print(json.dumps(results, indent=2) if format == "json" else "\n".join(_lines(results)))

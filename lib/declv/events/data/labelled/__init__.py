@@ -1,0 +1,1 @@
+"""Reads what users labelled in brat, doccano, Label Studio or INCEpTION."""

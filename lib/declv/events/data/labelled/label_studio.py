@@ -1,0 +1,74 @@
+"""Label Studio's JSON export. https://labelstud.io/guide/export"""
+
+from typing import Any, Literal
+
+from declv.errors import DeclvError
+from declv.events.data.labelled.marked import Arc, Mark, Marked, in_characters
+from declv.io.records import Record, Whole, validated
+
+
+class _Value(Record):
+    start: Whole
+    end: Whole
+    labels: list[str] | None = None
+
+
+class _Result(Record):
+    id: str | None = None
+    type: str
+    to_name: str | None = None
+    value: dict[str, Any] | None = None
+    from_id: str | None = None
+    to_id: str | None = None
+    direction: Literal["right", "left", "bi"] = "right"
+    labels: list[str] | None = None
+
+
+class _Annotation(Record):
+    result: list[_Result]
+    was_cancelled: bool | None = None
+    ground_truth: bool | None = None
+    updated_at: str | None = None
+
+
+class _Task(Record):
+    id: str | None = None
+    data: dict[str, Any]
+    annotations: list[_Annotation]
+
+
+def annotations_of(values: dict[str, Any]) -> Any:
+    """Older versions call them completions."""
+    return values.get("annotations") or values.get("completions") or []
+
+
+def _text(data: dict[str, Any], names: set[str | None]) -> str:
+    """The export doesn't say which key of a task's data was shown."""
+    texts = {key: value for key, value in data.items() if isinstance(value, str) and key not in ("id", "topic")}
+    for key in (*sorted(name.lower() for name in names if name), "text", *(texts if len(texts) == 1 else ())):
+        if key in texts:
+            return texts[key]
+    raise DeclvError(f"its data has no 'text', but {', '.join(data) or 'nothing'}. Rename the text's key to 'text'.")
+
+
+def label_studio_task(values: dict[str, Any], place: str, number: int, predicted: bool) -> tuple[Marked | None, int]:
+    """Returns the task, unless it was skipped, and its number of annotations. Of several, the ground truth counts, or
+    else the latest. With `predicted`, its predictions stand for them."""
+    given = values.get("predictions") if predicted else annotations_of(values)
+    task = validated(_Task, values | {"annotations": given or []})
+    if not (done := [annotation for annotation in task.annotations if not annotation.was_cancelled]):
+        return None, 0
+    results = max(reversed(done), key=lambda one: (bool(one.ground_truth), one.updated_at or "")).result
+    spans, marks, arcs = [result for result in results if result.type == "labels"], {}, list[Arc]()
+    for n, result in enumerate(spans):
+        value = validated(_Value, result.value or {})
+        for k, kind in enumerate(value.labels or ["event"]):
+            marks[(result.id or f"span{n}") + "+" * k] = Mark(kind, (value.start, value.end))
+    for result in (result for result in results if result.type == "relation"):
+        source, target = result.from_id or "", result.to_id or ""
+        source, target = (target, source) if result.direction == "left" else (source, target)
+        arcs += [Arc(kind, source, target, result.direction != "bi") for kind in result.labels or [""]]
+    text = _text(task.data, {result.to_name for result in spans})
+    name, topic = (own if isinstance(own := task.data.get(key), str) else None for key in ("id", "topic"))
+    marked = Marked(place, name or task.id or str(number), text, in_characters(text, marks, utf16=False), arcs, topic)
+    return marked, len(done)
