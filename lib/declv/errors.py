@@ -42,7 +42,8 @@ def install_line(extra: str = "") -> str:
     found = (one.read_text("direct_url.json") for name in ("declv-slim", "declv") for one in distributions(name=name))
     origin, name = json.loads(next(filter(None, found), "{}")), f"declv[{extra}]" if extra else "declv"
     if git := origin.get("vcs_info"):
-        return f'pip install "{name} @ git+{origin["url"]}@{git["commit_id"]}"'
+        # Older versions of pip refuse a git address with no host.
+        return f'pip install "{name} @ git+{origin["url"].replace("file:///", "file://localhost/")}@{git["commit_id"]}"'
     if "dir_info" in origin:
         return f'pip install "{name} @ {origin["url"].removesuffix("/slim")}"'
     return f'pip install ".{name.removeprefix("declv")}"  # in a clone of declv'

@@ -69,10 +69,10 @@ def test_it_reads_documents_and_answers_questions(site, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "line"),
     [
-        ("init", 'pip install "declv @ git+file:///clone@abc"'),
-        ("predict --model accurate", 'pip install "declv @ git+file:///clone@abc"'),
-        ("predict --device cuda", 'pip install "declv @ git+file:///clone@abc"'),
-        ("predict --workers 2", 'pip install "declv[ray] @ git+file:///clone@abc"'),
+        ("init", 'pip install "declv @ git+file://localhost/clone@abc"'),
+        ("predict --model accurate", 'pip install "declv @ git+file://localhost/clone@abc"'),
+        ("predict --device cuda", 'pip install "declv @ git+file://localhost/clone@abc"'),
+        ("predict --workers 2", 'pip install "declv[ray] @ git+file://localhost/clone@abc"'),
         ("predict -o out.parquet", "pip install pyarrow"),
     ],
 )
