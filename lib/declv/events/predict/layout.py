@@ -131,7 +131,7 @@ class Layout:
 
     @classmethod
     def of(cls, text: str, markdown: bool = False) -> "Layout":
-        prose = _blanked(_FRONT_MATTER, text.replace("\r\n", " \n").replace("\r", "\n"))
+        prose = _blanked(_FRONT_MATTER, text.replace("\r\n", " \n").replace("\r", "\n").replace("\xa0", " "))
         prose = _without_code_blocks(prose, markdown)
         code = [match.span() for match in _CODE.finditer(prose)]
         if markdown:

@@ -48,7 +48,7 @@ def _text(data: dict[str, Any], names: set[str | None]) -> str:
     for key in (*sorted(name.lower() for name in names if name), "text", *(texts if len(texts) == 1 else ())):
         if key in texts:
             return texts[key]
-    raise DeclvError(f"its data has no 'text', but {', '.join(data) or 'nothing'}. Rename the text's key to 'text'.")
+    raise DeclvError(f"its data has no string under 'text'. Its keys are: {', '.join(data) or 'none'}.")
 
 
 def label_studio_task(values: dict[str, Any], place: str, number: int, predicted: bool) -> tuple[Marked | None, int]:

@@ -1,0 +1,80 @@
+"""The learning curve of `declv tune` on Causal-TimeBank, beside the untuned model and training from scratch.
+
+The recipe was chosen on a quarter of the documents, which are never tested on. Each half of the others is tested once,
+with training documents drawn from all the rest. It writes metrics/benchmarks/ctb-tuning.json.
+"""
+
+import random
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from declv.events.data.cat import read_ctb
+from declv.events.data.document import Document
+from declv.events.general.evaluation import given_inputs, raw_inputs
+from declv.events.general.examples import Labels, examples_of
+from declv.events.general.model import GeneralModel
+from declv.events.general.project import GeneralProject
+from declv.events.general.scores import judged, link_figures
+from declv.events.general.training import train_general
+from declv.events.predict.adaptation import Adapter
+from declv.events.predict.assessment import RESAMPLES
+from declv.io.bundled import GENERAL
+from declv.io.files import write_json
+from declv.nn.hardware import Hardware
+from declv.params.general import Passes, RecipeParams
+
+SIZES = (10, 20, 50, 100)
+MODES = {"raw_text": raw_inputs, "events_given": given_inputs}
+
+
+def from_scratch(documents: list[Document], recipe: RecipeParams, hardware: Hardware) -> GeneralModel:
+    """The same network from the pretrained encoder, with all its layers trained."""
+    examples = [example for document in documents for example in examples_of(document, Labels("own", events=True))]
+    recipe = recipe.model_copy(update={"passes": Passes(real=max(4, 150 / len(documents)))})
+    with TemporaryDirectory() as folder:
+        return train_general({"real": examples}, lambda _: 0.0, recipe, 0, hardware, Path(folder, "checkpoint"))
+
+
+def main() -> None:
+    project = GeneralProject.open()
+    hardware, documents = Hardware.choose(project.params.hardware), read_ctb(project.downloader)
+    general = project.corpora.part("real", "dev") + project.corpora.part("written", "dev")
+    tested = [document for document in documents if zlib.crc32(document.id.encode()) % 4]
+    adapter, rows = Adapter(GeneralModel.load(GENERAL / "fast"), hardware), dict[str, dict[str, list[pd.DataFrame]]]()
+
+    def score(model: GeneralModel, some: list[Document], mode: str, threshold: float) -> pd.DataFrame:
+        found = judged(model.finder(hardware).find(MODES[mode](some), threshold), some)
+        return found.assign(document=[some[number].id for number in found["document"]])
+
+    def record(name: str, model: GeneralModel, test: list[Document], knows_general: bool = True) -> None:
+        parts = {mode: score(model, test, mode, model.threshold) for mode in MODES}
+        parts |= {"general_dev": score(model, general, "raw_text", model.threshold)} if knows_general else {}
+        for mode, own in parts.items():
+            rows.setdefault(name, {}).setdefault(mode, []).append(own)
+        print(name, {mode: round(link_figures(own, 0, 1)["links"]["f1"], 3) for mode, own in parts.items()}, flush=True)
+
+    for half, test in enumerate((tested[::2], tested[1::2])):
+        pool = [document for document in documents if document not in test]
+        random.Random(half).shuffle(pool)
+        record("untuned", adapter.base, test)
+        for size in SIZES:
+            record(f"tuned_{size}", adapter.tuned([e for own in adapter.examples(pool[:size]) for e in own]), test)
+            # Its scores are not calibrated, so it gets a threshold from the documents that no size trains on.
+            model = from_scratch(pool[:size], project.params.general.fast, hardware)
+            spare = score(model, pool[max(SIZES) :], "raw_text", 0)
+            best = max((0.02, 0.05, 0.1, 0.2, 0.3, 0.5), key=lambda cut: link_figures(spare, cut, 1)["links"]["f1"])
+            record(f"from_scratch_{size}", replace(model, threshold=best), test, knows_general=False)
+    results = {
+        name: {mode: link_figures(pd.concat(parts), 0, RESAMPLES)["links"] for mode, parts in own.items()}
+        for name, own in rows.items()
+    }
+    used = {"tested_documents": len(tested), "hardware": str(hardware)}
+    write_json(Path("metrics/benchmarks/ctb-tuning.json"), results | {"used": used})
+
+
+if __name__ == "__main__":
+    main()

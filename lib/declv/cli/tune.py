@@ -1,0 +1,92 @@
+"""`declv tune`."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from declv.cli.check import labelled_documents
+from declv.cli.evaluate import HEADER, check_links, figures_row
+from declv.cli.output import folder_destination
+from declv.errors import DeclvError
+from declv.events.predict.settings import Settings
+from declv.events.predict.texts import count_words
+from declv.io.files import read_json
+
+MAX_WORDS = 300_000
+"""The encoder's output takes about 2 kB for each."""
+
+
+def _verdict(change: dict[str, float]) -> str:
+    gain, low, high = (f"{100 * change[key]:+.1f}" for key in ("f1", "low", "high"))
+    points = f"{gain} points of F1 (95% interval {low} to {high})"
+    if change["f1"] <= 0:
+        return f"Tuning did not help: {points}. Keep to the model that you had, or label more documents."
+    if change["low"] <= 0:
+        return f"Tuning may have helped, but that could be chance: {points}. More documents would tell."
+    return f"Tuning helped: {points}."
+
+
+def _lines(results: dict[str, Any], output: Path) -> Iterator[str]:
+    if held := results["held_out"]:
+        how = "cross-validated" if held["documents"] == results["documents"] else "held out"
+        yield f"Links from raw text in {held['documents']:,} documents, {how}:\n\n{HEADER}"
+        yield figures_row("Before", held["before"])
+        yield figures_row("After", held["after"])
+        yield f"\n{_verdict(held['change'])}"
+    else:
+        yield "Too few documents have a link to hold any out, so it is not known whether tuning helped."
+    before, after = (results["general_f1"][key] for key in ("before", "after"))
+    yield f"On general passages, the link F1 went from {100 * before:.1f} to {100 * after:.1f}."
+    yield f"The model learned from all {results['documents']:,} documents. Use it with: declv predict --model {output}"
+
+
+def _is_replaceable(folder: Path) -> bool:
+    """It is empty, or holds a tuned model and nothing else."""
+    files = list(folder.iterdir())
+    if not (folder / "declv.json").is_file():
+        return not files
+    own = all(
+        file.suffix in (".onnx", ".safetensors") or file.name in ("declv.json", "tokenizer.json") for file in files
+    )
+    return own and "tuning" in read_json(folder / "declv.json").get("training", {})
+
+
+def run(
+    path: Path,
+    output: Path,
+    encoding: str,
+    causes: list[str],
+    caused_by: list[str],
+    model: Path | None,
+    threshold: float | None,
+    device: str,
+    precision: str,
+) -> None:
+    settings = Settings.of(model, threshold, None, device, precision)
+    if not settings.general:
+        raise DeclvError(f"{model} is no general model. Tune fast, accurate, or a folder that `declv tune` wrote.")
+    if output.exists() and not (output.is_dir() and _is_replaceable(output)):
+        raise DeclvError(f"{output} exists, and is no folder that `declv tune` wrote. Name a new one in --output.")
+    check_links(path, documents := labelled_documents(path, encoding, causes, caused_by))
+    if (words := sum(count_words(document.text) for document in documents)) > MAX_WORDS:
+        raise DeclvError(
+            f"{path} has {words:,} words, but the limit is {MAX_WORDS:,}. Give a part, or use `declv init`."
+        )
+    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error")
+    from declv.events.general.export import export
+    from declv.events.general.model import GeneralModel
+    from declv.events.predict.adaptation import adapt
+    from declv.nn.hardware import Hardware
+
+    with folder_destination(output) as draft, TemporaryDirectory() as trained:
+        base = GeneralModel.load(settings.model)
+        base = base if threshold is None else replace(base, threshold=threshold)
+        tuned, results = adapt(base, documents, Hardware.choose(settings.hardware))
+        tuned = replace(tuned, training=tuned.training | {"tuning": results})
+        tuned.save(draft if tuned.adapters else Path(trained))
+        if not tuned.adapters:
+            export(Path(trained), draft)
+    print("\n".join(_lines(results, output)))
