@@ -1,16 +1,19 @@
 """The learning curve of `declv tune` on Causal-TimeBank, beside the untuned model and training from scratch.
 
 The recipe was chosen on a quarter of the documents, which are never tested on. Each half of the others is tested once,
-with training documents drawn from all the rest. It writes metrics/benchmarks/ctb-tuning.json.
+with training documents drawn from all the rest. A half takes one core. It writes
+metrics/benchmarks/ctb-tuning.json.
 """
 
 import random
 import zlib
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+import torch
 
 from declv.events.data.cat import read_ctb
 from declv.events.data.document import Document
@@ -34,45 +37,50 @@ MODES = {"raw_text": raw_inputs, "events_given": given_inputs}
 def from_scratch(documents: list[Document], recipe: RecipeParams, hardware: Hardware) -> GeneralModel:
     """The same network from the pretrained encoder, with all its layers trained."""
     examples = [example for document in documents for example in examples_of(document, Labels("own", events=True))]
-    recipe = recipe.model_copy(update={"passes": Passes(real=max(4, 150 / len(documents)))})
+    recipe = recipe.model_copy(update={"passes": Passes(real=max(3, 100 / len(documents)))})
     with TemporaryDirectory() as folder:
         return train_general({"real": examples}, lambda _: 0.0, recipe, 0, hardware, Path(folder, "checkpoint"))
 
 
-def main() -> None:
+def run_half(half: int) -> dict[str, dict[str, pd.DataFrame]]:
+    torch.set_num_threads(1)
     project = GeneralProject.open()
     hardware, documents = Hardware.choose(project.params.hardware), read_ctb(project.downloader)
     general = project.corpora.part("real", "dev") + project.corpora.part("written", "dev")
-    tested = [document for document in documents if zlib.crc32(document.id.encode()) % 4]
-    adapter, rows = Adapter(GeneralModel.load(GENERAL / "fast"), hardware), dict[str, dict[str, list[pd.DataFrame]]]()
+    test = [document for document in documents if zlib.crc32(document.id.encode()) % 4][half::2]
+    adapter, rows = Adapter(GeneralModel.load(GENERAL / "fast"), hardware), {}
 
     def score(model: GeneralModel, some: list[Document], mode: str, threshold: float) -> pd.DataFrame:
         found = judged(model.finder(hardware).find(MODES[mode](some), threshold), some)
         return found.assign(document=[some[number].id for number in found["document"]])
 
-    def record(name: str, model: GeneralModel, test: list[Document], knows_general: bool = True) -> None:
+    def record(name: str, model: GeneralModel, knows_general: bool = True) -> None:
         parts = {mode: score(model, test, mode, model.threshold) for mode in MODES}
         parts |= {"general_dev": score(model, general, "raw_text", model.threshold)} if knows_general else {}
-        for mode, own in parts.items():
-            rows.setdefault(name, {}).setdefault(mode, []).append(own)
+        rows[name] = parts
         print(name, {mode: round(link_figures(own, 0, 1)["links"]["f1"], 3) for mode, own in parts.items()}, flush=True)
 
-    for half, test in enumerate((tested[::2], tested[1::2])):
-        pool = [document for document in documents if document not in test]
-        random.Random(half).shuffle(pool)
-        record("untuned", adapter.base, test)
-        for size in SIZES:
-            record(f"tuned_{size}", adapter.tuned([e for own in adapter.examples(pool[:size]) for e in own]), test)
-            # Its scores are not calibrated, so it gets a threshold from the documents that no size trains on.
-            model = from_scratch(pool[:size], project.params.general.fast, hardware)
-            spare = score(model, pool[max(SIZES) :], "raw_text", 0)
-            best = max((0.02, 0.05, 0.1, 0.2, 0.3, 0.5), key=lambda cut: link_figures(spare, cut, 1)["links"]["f1"])
-            record(f"from_scratch_{size}", replace(model, threshold=best), test, knows_general=False)
+    pool = [document for document in documents if document not in test]
+    random.Random(half).shuffle(pool)
+    record("untuned", adapter.base)
+    for size in SIZES:
+        record(f"tuned_{size}", adapter.tuned([example for own in adapter.examples(pool[:size]) for example in own]))
+        # Its scores are not calibrated, so it gets a threshold from the documents that no size trains on.
+        model = from_scratch(pool[:size], project.params.general.fast, hardware)
+        spare = score(model, pool[max(SIZES) :], "raw_text", 0)
+        best = max((0.02, 0.05, 0.1, 0.2, 0.3, 0.5), key=lambda cut: link_figures(spare, cut, 1)["links"]["f1"])
+        record(f"from_scratch_{size}", replace(model, threshold=best), knows_general=False)
+    return rows
+
+
+def main() -> None:
+    with ProcessPoolExecutor(2) as pool:
+        first, second = pool.map(run_half, range(2))
     results = {
-        name: {mode: link_figures(pd.concat(parts), 0, RESAMPLES)["links"] for mode, parts in own.items()}
-        for name, own in rows.items()
+        name: {mode: link_figures(pd.concat([own[mode], second[name][mode]]), 0, RESAMPLES)["links"] for mode in own}
+        for name, own in first.items()
     }
-    used = {"tested_documents": len(tested), "hardware": str(hardware)}
+    used = {"hardware": str(Hardware.choose(GeneralProject.open().params.hardware))}
     write_json(Path("metrics/benchmarks/ctb-tuning.json"), results | {"used": used})
 
 

@@ -24,6 +24,8 @@ def _width(cells: list[str]) -> int:
 
 def _is_data(number: int, cells: list[str], rows: list[tuple[int, str, list[str]]], wanted: Sequence[str]) -> bool:
     """Whether a line that holds a column's name is only a row: it holds a sentence, or follows a line as wide."""
+    if "id" in cells or (number > 1 and all(line != number - 1 for line, _, _ in rows)):
+        return False
     if any(cell not in wanted and cell.endswith(".") and cell.count(" ") > 2 for cell in cells):
         return True
     above = [names for line, _, names in rows if line == number - 1 and any(names)]
@@ -42,8 +44,8 @@ def _joins_rows(lines: list[str], separator: str, cells: int) -> bool:
         return False
     if separator == "\t":
         return all(len(row) == cells for row in rows)
-    starts = {re.sub(r"\d+", "0", row[0]) for row in rows}
-    return all(len(row) >= cells for row in rows) and len(starts) == 1 and "0" in starts.pop()
+    # Prose puts a space after its commas, and has one before its first.
+    return all(len(row) >= cells and re.fullmatch(r'[^\s"]+', row[0]) and row[1][:1].strip() for row in rows)
 
 
 def _header(head: list[str], name: str, wanted: Sequence[str], fix: str) -> tuple[int, str, list[str]]:
@@ -56,12 +58,14 @@ def _header(head: list[str], name: str, wanted: Sequence[str], fix: str) -> tupl
         raise DeclvError(f"{name} is empty. It needs a header with the column '{wanted[0]}'.")
     first = [names for number, _, names in rows if number == rows[0][0]]
     hint = choices(wanted[0], [cell[:40] for cell in max(first, key=len)])
+    if line := next((number for number, _, names in rows if set(wanted) & set(names)), None):
+        hint += f" Line {line} has that word, but looks like a row. If it is the header, put a blank line above it."
     raise DeclvError(f"{name} has no column '{wanted[0]}'. {fix} {hint}")
 
 
 def has_header(line: str, column: str) -> bool:
     """Whether that first line of an unnamed input is a header with that column among others."""
-    rows = (_names(line, separator) for separator in _SEPARATORS if len(line) < 2000)
+    rows = (_names(line, separator) for separator in _SEPARATORS if len(line) < 2000 and f"{separator} " not in line)
     return any(column in names and len(names) > 1 and all(name.count(" ") < 3 for name in names) for names in rows)
 
 

@@ -17,9 +17,10 @@ from declv.events.predict.texts import Columns
 
 PAGE = """<html><head><title>Tab</title>{meta}<style>p {{}}</style></head><body class="nav">
 <header>Our site</header><nav>Home</nav><div class="sidebar">Ads cause joy</div><ul><li><a href="/">Menu</a></ul>
-<h1>Café  fire</h1><p>The <b>fi</b>re &amp; <a href="x">smoke</a>
+<h1>Café  fire</h1><p>The <b>fi</b>re &amp; <a class="reference" href="x">smoke</a><sup class="reference">[1]</sup>
  stopped <code>run()</code>.<p hidden>Secret</p><!-- note --><pre>ERROR crash</pre><script>fail()</script>
-<ul><li><p>Heat<li>Wind</ul><table><tr><td>Pump failed<td>Valve stuck</table><footer>Legal</footer>"""
+<section id="navigation"><ul><li><p>Heat<li>Wind</ul></section>
+<table><tr><td>Pump failed<td>Valve stuck</table><footer>Legal</footer>"""
 TEXT = "# Café fire\n\nThe fire & smoke stopped `run()`.\n\n- Heat\n\n- Wind\n\nPump failed\n\nValve stuck"
 
 
@@ -41,6 +42,11 @@ def pdf(*pages):
             else:
                 figure.figimage([[0, 1], [1, 0]])
             file.savefig(figure)
+    return out.getvalue()
+
+
+def empty_docx():
+    docx.Document().save(out := io.BytesIO())
     return out.getvalue()
 
 
@@ -93,6 +99,7 @@ def test_a_pdf_gives_paragraphs_and_its_evidence_has_a_page(tmp_path, capsys):
         ("empty.pdf", lambda: b"", "it is broken"),
         ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is encrypted"),
         ("cut.docx", lambda: b"PK\x03\x04", "it is broken"),
+        ("empty.docx", empty_docx, "holds no text"),
         ("app.html", lambda: b"<script>draw()</script>", "holds no text"),
     ],
 )

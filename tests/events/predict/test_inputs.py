@@ -55,6 +55,7 @@ def semicolons(text):
         ("t.csv", CSV.replace("id,text", "Key,Body"), {"text": "body", "id": "key"}),
         ("-", CSV, {"kind": "csv"}),
         ("-", CSV, {}),
+        ("t.csv", "Exported by,Ann\n" + CSV, {}),
         ("-", "Mails of May\n" + CSV.replace("text", "body"), {"text": "body", "named": True}),
         ("t.json", json.dumps([{"id": a, "text": b} for a, b in ROWS]), {}),
         ("-", json.dumps([{"id": a, "Text": b} for a, b in ROWS], indent=2), {}),
@@ -71,6 +72,7 @@ def test_a_table_as_people_save_it_gives_the_same_texts(read, name, content, opt
 def test_a_json_array_may_hold_strings_and_prose_may_start_with_a_bracket(read, indent):
     assert [text.text for text in read("-", json.dumps(["One", "Two"], indent=indent))] == ["One", "Two"]
     assert [text.text for text in read("-", '["It fell," he said] So we left.')] == ['["It fell," he said] So we left.']
+    assert read("-", "Text, voice, and data\nfailed.")[0].text.startswith("Text, voice")
 
 
 def test_one_column_has_no_separator(read):
@@ -109,7 +111,7 @@ def test_events_are_given_even_if_there_are_none(read):
         ("t.csv", 'id,body\n1,"a; text; b"', "no column 'text'"),
         ("t.csv", "1,text,The storm cut the power.\n2,mail,Ho", "no column 'text'"),
         ("t.tsv", 'id\ttext\na\t"It fell\nb\tIt broke\nc\tA pipe of 5"', "line 2: a quote opens here and closes 2"),
-        ("t.csv", 'id,text\n9,"It fell\n10,A pipe of 5"', "line 2: a quote opens here"),
+        ("t.csv", 'id,text\nINC-a,"It fell\nINC-b,A pipe of 5"', "line 2: a quote opens here"),
         pytest.param("t.txt", "word word\n" * 1_000_001, "longer than the limit of 10,000,000", id="long"),
         ("t.csv", "", "t.csv is empty"),
         ("t.csv", "id;texts\n1;a", "no column 'text'.* Did you mean 'texts'"),

@@ -62,6 +62,20 @@ def test_only_prose_is_read_and_each_block_ends_a_sentence(newline):
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It didn`t start, so we couldn`t drain it.",
+        "A <script> tag got in.\n\nWe couldn't drain it.",
+        "!!! note\n\n    We couldn't drain it.",
+        "10:32 - 10:45 ERROR rates rose, and we couldn't drain it.",
+    ],
+)
+def test_prose_that_only_looks_like_code_is_read(text):
+    layout = Layout.of(text, markdown=True)
+    assert ("drain" in layout.prose, layout.code) == (True, [])
+
+
 def test_plain_text_may_indent_and_wrap_as_it_likes():
     text = (
         "Summary\nThe river rose all through the long night to\n25. Then it fell.\n\n    The dam held.\n``` is no fence"

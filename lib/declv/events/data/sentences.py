@@ -14,7 +14,8 @@ SECTION = "\x1d"
 """A break that no link crosses."""
 _PARAGRAPH = re.compile(r"\S(?:[^\n\u2029\x1d]|\n(?![^\S\n]*+\n))*+")
 _UNSEEN = re.compile(
-    r"^[^\S\n]*+(?:[-*+\u2022\u2013\u2014]|\(?(?:\d{1,2}|[a-z])[.)])(?=\s)|[^\S ]|[\"'`\u2018-\u201d]", re.M
+    r"^[^\S\n]*+(?:[-*+\u2022\u2013\u2014]|\(?(?:\d{1,2}|[a-z])[.)])(?=\s)|[^\S ]|[\"'`\u2018-\u201d]|[!?](?=[\[(])",
+    re.M,
 )
 """List markers, line breaks and quotes, which are blanked: the splitter cuts no list item and no quotation."""
 _STUCK = re.compile(r"(?<=[^\W\d_]{2})\.(?=\w)")

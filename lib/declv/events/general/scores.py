@@ -1,6 +1,7 @@
 """Scores what a system finds in raw text against labelled documents."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,24 +23,34 @@ def matches(found: Event, gold: Event) -> bool:
     return _overlap(found, (gold.start, gold.end)) or (_overlap(found, gold.phrase) and _overlap(gold, found.phrase))
 
 
+def _matching(events: Iterable[Event], document: Document) -> Iterator[list[Event]]:
+    """The gold events that each found one matches."""
+    reach = [(min(e.start, *e.phrase or [e.start]), max(e.end, *e.phrase or [e.end])) for e in document.events]
+    starts, ends = np.array(reach, np.int64).reshape(-1, 2).T
+    for event in events:
+        near = (document.events[number] for number in np.flatnonzero((starts < event.end) & (event.start < ends)))
+        yield [gold for gold in near if matches(event, gold)]
+
+
 def _right(found: Found, document: Document) -> list[Link | None]:
     """The gold link that each relation is, if any. The higher score claims a link that two relations match.
 
     In our own labels a link stands once, so there another mention of the same event serves as its end.
     """
-    meant = {}
-    for key, event in found.events.items():
-        own = [gold for gold in document.events if matches(event, gold)]
-        chains = {gold.chain for gold in own if gold.chain and gold.phrase}
-        meant[key] = {gold.id for gold in document.events if gold in own or gold.chain in chains}
-    free, result = document.gold_links(), dict[int, Link]()
+    meant, mentions, free = {}, defaultdict(set), defaultdict(list)
+    for gold in document.events:
+        mentions[gold.chain].add(gold.id)
+    for key, own in zip(found.events, _matching(found.events.values(), document), strict=True):
+        meant[key] = {gold.id for gold in own}.union(*(mentions[g.chain] for g in own if g.chain and g.phrase))
+    links, result, taken = document.gold_links(), dict[int, Link](), set[int]()
+    for place, link in enumerate(links):
+        for ends in [(link.cause, link.effect), (link.effect, link.cause)][: 1 if link.directed else 2]:
+            free[link.relation, *ends].append(place)
     for number, one in sorted(enumerate(found.relations), key=lambda item: -item[1].score):
-        causes, effects = meant[one.cause], meant[one.effect]
-        for link in (link for link in free if link.relation == one.relation):
-            ends = [(link.cause, link.effect), (link.effect, link.cause)][: 1 if link.directed else 2]
-            if any(cause in causes and effect in effects for cause, effect in ends):
-                free.remove(result.setdefault(number, link))
-                break
+        places = {n for a in meant[one.cause] for b in meant[one.effect] for n in free.get((one.relation, a, b), ())}
+        if places := places - taken:
+            taken.add(min(places))
+            result[number] = links[min(places)]
     return [result.get(number) for number in range(len(found.relations))]
 
 
@@ -71,7 +82,8 @@ def judged(found: Sequence[Found], documents: Sequence[Document]) -> pd.DataFram
                 same = sentence[link.cause] == sentence[link.effect] if link else one.same_sentence
                 ends = _span(own.events[one.cause]), _span(own.events[one.effect])
                 rows.append((number, one.relation, one.score, not same, link is not None, not one.same_sentence, *ends))
-        for k in (link for link in document.gold_links() if link not in right):
+        hit = set(right)
+        for k in (link for link in document.gold_links() if link not in hit):
             ends = _span(events[k.cause]), _span(events[k.effect])
             rows.append((number, k.relation, -1.0, sentence[k.cause] != sentence[k.effect], True, False, *ends))
     columns = {"document": int, "relation": str, "score": float, "distance": int, "causal": bool, "crosses": bool}
@@ -112,8 +124,8 @@ def event_figures(found: Sequence[Found], documents: Sequence[Document], resampl
     """A gold event counts once, if a found one overlaps it."""
     totals = []
     for own, document in zip(found, documents, strict=True):
-        hits = {next((gold.id for gold in document.events if matches(e, gold)), None) for e in own.events.values()}
-        totals.append((len(hits - {None}), len(own.events), len(document.events)))
+        hits = {gold[0].id for gold in _matching(own.events.values(), document) if gold}
+        totals.append((len(hits), len(own.events), len(document.events)))
     counts = Counts.from_totals(*map(Sample.of(range(len(totals)), resamples).sum, zip(*totals, strict=True)))
     figures = {key: float(values[0]) for key, values in counts.figures().items()}
     return {"gold": sum(gold for *_, gold in totals), **figures, "f1_interval": interval(counts.f1)}

@@ -20,6 +20,7 @@ from declv.events.general.tuning import Tuner
 from declv.events.predict.assessment import RESAMPLES, found_by
 from declv.events.predict.extractor import GeneralExtractor
 from declv.events.predict.layout import Layout
+from declv.events.predict.texts import is_markdown
 from declv.io.bundled import PASSAGES
 from declv.metrics import Sample, interval
 from declv.nn.hardware import Hardware
@@ -60,7 +61,7 @@ class Adapter:
 
     def examples(self, documents: Sequence[Document]) -> list[list[Example]]:
         all_events, shown = marks_all_events(documents), tqdm(documents, "Reading", leave=False, disable=None)
-        return [self.tuner.examples(document, Layout.of(document.text).prose, all_events) for document in shown]
+        return [self.tuner.examples(d, Layout.of(d.text, is_markdown(d.id)).prose, all_events) for d in shown]
 
     def tuned(self, examples: Sequence[Example], advance: Callable[[], object] = int) -> GeneralModel:
         model = self.tuner.tuned(examples, self._replayed, advance)

@@ -13,7 +13,7 @@ from declv.events.general.evaluation import as_found, given_inputs, raw_inputs
 from declv.events.general.finder import Found
 from declv.events.general.scores import event_figures, judged, link_figures
 from declv.events.predict.extractor import Extractor
-from declv.events.predict.texts import Text
+from declv.events.predict.texts import Text, is_markdown
 
 RESAMPLES = 1000
 _THRESHOLDS = [step / 10 for step in range(1, 10)]
@@ -22,7 +22,7 @@ _ERRORS, _AROUND = 5, 80
 
 def found_by(extractor: Extractor, inputs: Sequence[Input], purpose: str = "Scoring") -> list[Found]:
     """As `declv predict` finds them."""
-    texts, found = [Text(one.name, one.text, one.events, one.sentences) for one in inputs], []
+    texts, found = [Text(one.name, one.text, one.events, one.sentences, is_markdown(one.name)) for one in inputs], []
     graphs = tqdm(extractor.graphs(texts), purpose, len(texts), leave=False, unit=" documents", delay=2, disable=None)
     for graph, text in zip(graphs, texts, strict=True):
         links = tuple(Link(link.cause, link.effect, hedged=link.hedged) for link in graph.links)

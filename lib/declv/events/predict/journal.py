@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -87,7 +88,7 @@ def journal_of(output: Path | None, settings: Settings, kind: str) -> Iterator[J
                 if time.time() - old.stat().st_mtime > _KEPT_SECONDS:
                     old.unlink()
         for draft in drafts_of(output.resolve()) if path.exists() else ():
-            draft.unlink(missing_ok=True)
+            (shutil.rmtree if draft.is_dir() else Path.unlink)(draft)
         file = path.open("a+b")
     except OSError as error:
         notice(f"warning: this run can't be resumed if it is stopped: {error}")

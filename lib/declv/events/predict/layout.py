@@ -15,7 +15,7 @@ _FRONT_MATTER = re.compile(
 _FENCE = re.compile(r"^[ \t>]*(?:```|~~~)[^`\n]*$", re.MULTILINE)
 _LOG = re.compile(
     r"""^[ \t]*+(?:
-        [\[(]?(?:\w{3}[ ]+\d|\d)[\dTZ:./,+ \]\[)-]{7,40}
+        (?=.{0,25}\d:\d\d:\d\d)[\[(]?(?:\w{3}[ ]+\d|\d)[\dTZ:./,+ \]\[)-]{7,40}
           (?:\S+[ ]){0,2}?\[?(?:INFO|WARN(?:ING)?|ERROR|DEBUG|FATAL|CRITICAL)\b
         | \[(?:INFO|WARN(?:ING)?|ERROR|DEBUG|FATAL)\] | [IWEF]\d{4}[ ]\d\d:\d\d | (?:ts|time|level)=\S
         | \w{3}[ ]+\d+[ ][\d:]{8}[ ]\S+[ ][\w./-]+(?:\[\d+\])?:[ ]
@@ -26,13 +26,15 @@ _LOG = re.compile(
 )
 _ADDRESS = re.compile(r"<?\b(?:(?:https?|ftp|s3|gs|file)://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"`]>?", re.IGNORECASE)
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)"
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|nav)[\s>].*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_HIDDEN = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|<(script|style|pre|nav)[\s>](?:(?!<\1).)*?</\1>", re.DOTALL | re.IGNORECASE
+)
 _MARKUP = re.compile(
     rf"!\[[^\]\n]{{0,300}}\]{_TARGET}|\]{_TARGET}|\]\[[^\]\n]{{0,80}}\]|\[(?=[^\[\]]{{1,300}}\][(\[])|\[\^\w+\]:?"
     r"|</?(?:a|b|i|u|p|em|strong|span|div|br|img|su[bp]|details|summary|t[rdh]|table|[uo]l|li|code|h\d)(?:\s[^<>]*)?/?>"
     r"|(?<![\w*])(?:\*{1,3}|_{1,3}|~~)(?=[^\s*_])|(?<=[^\s*_])(?:\*{1,3}|_{1,3}|~~)(?![\w*])|\\(?=[^\w\s])"
 )
-_CODE = re.compile(r"(?<!`)`[^`\n]{1,300}`(?!`)")
+_CODE = re.compile(r"(?<![`\w])`[^`\n]{1,300}`(?!`)")
 _QUOTED = re.compile(r"^[ ]{0,3}(?:>[ ]?)+", re.MULTILINE)
 _RULE = re.compile(r"^[ \t]*+[-=*_|:+][-=*_|:+ \t]{2,}$", re.MULTILINE)
 _HASHES = re.compile(r" {0,3}#{1,6}[ \t]")
@@ -76,7 +78,9 @@ def _without_code_blocks(text: str, markdown: bool) -> str:
     lines, found = text.split("\n"), dict[str, Any]()
     ranges = [token.map for token in _parser().parse(text, found) if token.type in ("fence", "code_block")]
     for first, end in (*ranges, *(one["map"] for one in found.get("references", {}).values())):
-        lines[first:end] = map(_blank, lines[first:end])
+        # MkDocs indents the prose of a note.
+        if not any(line.startswith(("!!! ", "??? ")) for line in lines[max(0, first - 2) : first]):
+            lines[first:end] = map(_blank, lines[first:end])
     return "\n".join(lines)
 
 

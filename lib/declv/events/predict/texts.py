@@ -14,7 +14,13 @@ from declv.events.general.windows import batches
 from declv.events.predict.graph import Graph
 from declv.events.predict.layout import Layout
 from declv.io.files import MAX_LINE
+from declv.io.inputs import format_by_name
 from declv.io.records import validated
+
+
+def is_markdown(name: str) -> bool:
+    """By its id, for a text that was read from its file earlier."""
+    return format_by_name(name) == "markdown"
 
 
 def count_words(text: str) -> int:
@@ -68,7 +74,7 @@ class Text:
         name, text = record.id or default_id, record.text or ""
         pages = tuple(own) if isinstance(own := values.get("pages"), list) and is_page_starts(own) else ()
         if record.events is None and record.sentences is None:
-            return cls(name, text, pages=pages)
+            return cls(name, text, markdown=is_markdown(name), pages=pages)
         document = to_document(name, text, record.events or [], record.sentences)
         sentences = None if record.sentences is None else document.sentences
         return cls(name, text, None if record.events is None else document.events, sentences, pages=pages)

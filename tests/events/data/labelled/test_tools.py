@@ -96,6 +96,18 @@ def test_webanno_has_stacked_spans_escapes_and_utf16_offsets(tmp_path, newline):
     assert survey_corpus(tmp_path, "utf-8", BratParams()).sound() == [document]
 
 
+def test_a_prevention_is_no_cause_and_the_unlabelled_rest_is_no_evidence(tmp_path):
+    rest = json.dumps({"id": 2, "text": "Ice caused the crash.", "entities": [], "relations": []})
+    first, last = survey(tmp_path, doccano(("Cause", "Effect"), "Prevent") + "\n" + rest).sound()
+    assert (named_links(first), first.review, bool(last.review)) == ([("clogged", "prevents", "failed")], None, True)
+
+
+def test_the_quotes_tell_which_key_label_studio_showed(tmp_path):
+    (marked := annotation())["result"][0]["value"]["text"] = "clogged"
+    (document,) = survey(tmp_path, [{"data": {"text": "A title", "main": TEXT}, "annotations": [marked]}]).sound()
+    assert named_links(document) == LINK
+
+
 def test_spans_are_paired_only_where_that_is_sure(tmp_path):
     text = "Ice and fog, so delays. Rain and wind, so floods and mud."
     kinds = dict.fromkeys(("Ice", "fog", "Rain", "wind"), "Cause") | dict.fromkeys(

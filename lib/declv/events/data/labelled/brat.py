@@ -18,7 +18,7 @@ _EVENT = re.compile(r"(E\S*)\s+([^\s:]+):(\S+)([^\t]*)(?:\t.*)?", re.DOTALL)
 _RELATION = re.compile(r"R\S*\s+(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)(?:\t.*|\s*)", re.DOTALL)
 _SET = re.compile(r"\*\s+(\S+)\s+([^\t]+)(?:\t.*)?", re.DOTALL)
 _INHIBITS = re.compile(r"[AM]\S*\s+Degree\s+(\S+)\s+Inhibit", re.IGNORECASE)
-_NEGATION = re.compile(r"[AM]\S*\s+Negat\w+\s+(\S+)", re.IGNORECASE)
+_NEGATION = re.compile(r"[AM]\S*\s+Negat\w+\s+(\S+)(?:\s+(?:true|yes))?", re.IGNORECASE)
 _PASSED_OVER = "AMN#"
 
 

@@ -1,7 +1,7 @@
 """Reads a user's corpus in any format, which its content tells, and notes what looks wrong in it."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ def _visible(folder: Path, ending: str) -> list[Path]:
 
 
 def _json_format(values: dict[str, Any]) -> str | None:
-    spans = values.get("label") or values.get("labels")
+    spans = values.get("label", values.get("labels"))
     if "tokens" in values and values.keys() & {"causal_relations", "event_mentions"}:
         return "maven"
     if values.keys() & {"events", "links"}:
@@ -38,7 +38,7 @@ def _json_format(values: dict[str, Any]) -> str | None:
         return "label-studio"
     if "annotation_id" in values:
         raise DeclvError("it is Label Studio's JSON-MIN, which holds no relations. Export it as JSON.")
-    has_spans = isinstance(spans, list) and isinstance(spans[0], list)
+    has_spans = isinstance(spans, list) and all(isinstance(span, list) for span in spans)
     return "doccano" if has_spans or "entities" in values else None
 
 
@@ -82,6 +82,11 @@ def _survey_tool(kind: str, path: Path, encoding: str, params: BratParams, setti
                 task, count = label_studio_task(values, place, number, predicted)
                 marked += [task] if task else []
                 counts.append(count)
+    waiting = list(takewhile(lambda one: not one.marks, reversed(marked))) if kind == "doccano" else []
+    if waiting:
+        survey.notes.append(f"The last {len(waiting):,} document(s) have no span, and count as not yet labelled.")
+    for one in waiting:
+        one.finished = False
     if skipped := counts.count(0):
         survey.notes.append(f"Passing over {skipped:,} task(s) that were skipped or not annotated.")
     if repeated := sum(count > 1 for count in counts):

@@ -10,6 +10,7 @@ from declv.io.records import Record, Whole, validated
 class _Value(Record):
     start: Whole
     end: Whole
+    text: str | None = None
     labels: list[str] | None = None
 
 
@@ -42,10 +43,18 @@ def annotations_of(values: dict[str, Any]) -> Any:
     return values.get("annotations") or values.get("completions") or []
 
 
-def _text(data: dict[str, Any], names: set[str | None]) -> str:
-    """The export doesn't say which key of a task's data was shown."""
+def _text(data: dict[str, Any], names: set[str | None], values: list[_Value]) -> str:
+    """The export doesn't say which key of a task's data was shown, but the spans' quotes may tell."""
     texts = {key: value for key, value in data.items() if isinstance(value, str) and key not in ("id", "topic")}
-    for key in (*sorted(name.lower() for name in names if name), "text", *(texts if len(texts) == 1 else ())):
+    quoted = [
+        key for key, text in texts.items() if any(one.text and text[one.start : one.end] == one.text for one in values)
+    ]
+    for key in (
+        *quoted[: len(quoted) == 1],
+        *sorted(name.lower() for name in names if name),
+        "text",
+        *(texts if len(texts) == 1 else ()),
+    ):
         if key in texts:
             return texts[key]
     raise DeclvError(f"its data has no string under 'text'. Its keys are: {', '.join(data) or 'none'}.")
@@ -60,15 +69,15 @@ def label_studio_task(values: dict[str, Any], place: str, number: int, predicted
         return None, 0
     results = max(reversed(done), key=lambda one: (bool(one.ground_truth), one.updated_at or "")).result
     spans, marks, arcs = [result for result in results if result.type == "labels"], {}, list[Arc]()
-    for n, result in enumerate(spans):
-        value = validated(_Value, result.value or {})
+    ranges = [validated(_Value, result.value or {}) for result in spans]
+    for n, (result, value) in enumerate(zip(spans, ranges, strict=True)):
         for k, kind in enumerate(value.labels or ["event"]):
             marks[(result.id or f"span{n}") + "+" * k] = Mark(kind, (value.start, value.end))
     for result in (result for result in results if result.type == "relation"):
         source, target = result.from_id or "", result.to_id or ""
         source, target = (target, source) if result.direction == "left" else (source, target)
         arcs += [Arc(kind, source, target, result.direction != "bi") for kind in result.labels or [""]]
-    text = _text(task.data, {result.to_name for result in spans})
+    text = _text(task.data, {result.to_name for result in spans}, ranges)
     name, topic = (own if isinstance(own := task.data.get(key), str) else None for key in ("id", "topic"))
     marked = Marked(place, name or task.id or str(number), text, in_characters(text, marks, utf16=False), arcs, topic)
     return marked, len(done)

@@ -13,7 +13,8 @@ from declv.events.data.survey import Survey
 from declv.params.events import BratParams
 
 _SAME = re.compile(r"same\w*|equiv\w*|\w*coref\w*|alias|identi\w+|anaphor\w*")
-_NOT_CAUSAL = re.compile(r"non?(?:rel|caus|e$)\w*|not\w+")
+_NOT_CAUSAL = re.compile(r"non?(?:rel|caus|e$)\w*|not\w+|before|after|preced\w+|follow\w*|temporal\w*")
+_PREVENTS = re.compile(r"(?:prevent|inhibit)(?:s|ion)?")
 _CAUSE, _EFFECT = {"cause", "causes", "reason"}, {"effect", "effects", "result", "consequence"}
 
 
@@ -47,6 +48,7 @@ class Marked:
     topic: str | None = None
     triggers: set[str] = field(default_factory=set)
     """Marks that the tool itself calls events."""
+    finished: bool = True
 
 
 def from_utf16(text: str) -> Callable[[int], int]:
@@ -82,6 +84,8 @@ def _typed(one: Marked, params: BratParams, others: Counter[str]) -> Iterator[Ar
         by_spans = not _NOT_CAUSAL.fullmatch(kind)
         if kind in RELATIONS[1:] and kind not in causes:
             yield arc._replace(kind=kind)
+        elif _PREVENTS.fullmatch(kind) and kind not in causes:
+            yield arc._replace(kind="prevents")
         elif _SAME.fullmatch(kind):
             yield arc._replace(kind="same")
         elif arc.causal or (by_spans and source in _CAUSE and target in _EFFECT):
@@ -174,7 +178,7 @@ def survey_marked(name: object, marked: list[Marked], params: BratParams, survey
         with survey.at(one.place):
             if document := _document(one, arcs, kinds, survey):
                 known = frozenset((link.cause, link.effect) for link in (*document.links, *document.other_links))
-                survey.add(one.place, replace(document, review=Review(known)) if left else document)
+                survey.add(one.place, replace(document, review=Review(known)) if left or not one.finished else document)
         if left:
             survey.notes.append(
                 f"{one.place}: {left} Cause or Effect span(s) have no sure partner, so `evaluate` and `tune` use only "
@@ -183,7 +187,10 @@ def survey_marked(name: object, marked: list[Marked], params: BratParams, survey
     unused = {plain(mark.kind) for one in marked for mark in one.marks.values()} - kinds
     passed = {"relations": ", ".join(sorted(others)), "spans": ", ".join(sorted(unused))}
     survey.notes += [f"Passing over {what} of the types {which}" for what, which in passed.items() if which]
-    if not survey.faults and not any(arc.kind == "causes" for arcs in typed for arc in arcs):
+    if not marked and not survey.faults:
+        survey.faults.append(f"{name} holds no labelled document.")
+    misnamed = others or not any(document.events for document in survey.documents.values())
+    if not survey.faults and misnamed and not any(arc.kind == "causes" for arcs in typed for arc in arcs):
         survey.faults.append(
             f"{name} has no causal relation; its types are: {passed['relations'] or 'none'}. Name the causal ones in "
             "--causes and --caused-by, or in a project in corpus.brat.causes and corpus.brat.caused_by."

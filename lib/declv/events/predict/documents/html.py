@@ -11,8 +11,8 @@ _NO_TEXT = {"head", "script", "style", "noscript", "template", "svg", "iframe", 
 _AROUND = {"nav", "footer", "aside", "dialog", "menu"}
 _ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog"}
 _NAMES = re.compile(
-    r"(?:site-|page-|main-)?(?:nav(?:bar|igation)?|menu|sidebar|footer|breadcrumbs?|toc|cookie[\w-]*)"
-    r"|headerlink|mw-editsection|navbox|reference|sr-only",
+    r"(?:site-|page-|main-)?(?:nav(?:bar|igation)?|menu|sidebar|footer|breadcrumbs?|toc|cookies?-(?:banner|consent|notice|bar))"
+    r"|headerlink|mw-editsection|navbox|sr-only",
     re.IGNORECASE,
 )
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
@@ -25,7 +25,12 @@ _BLOCKS = re.compile(
 def _passed_over(tag: Tag) -> bool:
     if tag.name in _NO_TEXT or tag.has_attr("hidden") or re.search(r"display:\s*none", str(tag.get("style", ""))):
         return True
-    names = [*tag.get_attribute_list("class"), str(tag.get("id", ""))]
+    classes = tag.get_attribute_list("class")
+    if tag.name == "sup" and "reference" in classes:
+        return True
+    # Site generators make a section's id from its heading.
+    titled = tag.name == "section" or tag.name in _HEADINGS or "section" in classes
+    names = [*classes, "" if titled else str(tag.get("id", ""))]
     around = tag.name in _AROUND or tag.get("role") in _ROLES or any(name and _NAMES.fullmatch(name) for name in names)
     # A wrapper of the whole page may be named for its menu, and a site's header lacks the page's title.
     around = around or (tag.name == "header" and not tag.find_parent(["main", "article", "section"]))

@@ -47,4 +47,6 @@ def docx_text(data: bytes) -> str:
         style, hidden = styles.get(paragraph.style, ""), next(paragraph.iterancestors(*_LEFT_OUT), None) is not None
         if not hidden and not _NO_PROSE.match(style) and (text := _text(paragraph)):
             blocks.append(_marker(paragraph, style) + text)
+    if not blocks:
+        raise DeclvError("it holds no text. If its pages are pictures, run OCR on them first.")
     return "\n\n".join(blocks)

@@ -12,6 +12,7 @@ from declv.events.data.sentences import split_sentences
 from declv.events.predict.graph import Graph, OtherLink, ScoredLink
 from declv.events.predict.layout import Layout, readable
 from declv.events.predict.questions.meaning import plain, stems
+from declv.events.predict.texts import is_markdown
 from declv.io.inputs import format_by_name
 
 Link = ScoredLink | OtherLink
@@ -88,7 +89,7 @@ class Evidence:
 
     @cached_property
     def sentences(self) -> tuple[Span, ...]:
-        layout = Layout.of(self.graph.text, format_by_name(self.graph.id) == "markdown")
+        layout = Layout.of(self.graph.text, is_markdown(self.graph.id))
         return split_sentences(layout.prose, self.graph.events)
 
     @property

@@ -26,6 +26,7 @@ class _Link(Record):
     score: float = Field(1.0, ge=0, le=1)
     hedged: bool | None = None
     layout: bool | None = None
+    directed: bool = True
 
 
 class _OtherLink(Record):
@@ -53,7 +54,10 @@ class _Graph(Record):
 
 
 def text_or_graph(values: dict[str, Any], default_id: str) -> Text | Graph:
-    """An object with `events` and `links` is a graph. A link with no score, as in a labelled corpus, is sure."""
+    """An object with `events` and `links` is a graph. A link with no score, as in a labelled corpus, is sure.
+
+    One with no direction answers no question, and is left out.
+    """
     if not isinstance(values.get("events"), list) or values.get("links") is None:
         return Text.of(values, default_id)
     links = validated(_Graph, values | {"events": []})
@@ -69,7 +73,7 @@ def text_or_graph(values: dict[str, Any], default_id: str) -> Text | Graph:
         "id": links.id or default_id,
         "text": links.text,
         "events": map(vars, sorted(events, key=lambda event: event.start)),
-        "links": map(vars, links.links),
+        "links": (vars(link) for link in links.links if link.directed),
         "other_links": map(vars, links.other_links or ()),
         "pages": pages if isinstance(pages := values.get("pages"), list) and is_page_starts(pages) else (),
     }
