@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from declv.dialogue.llm.forecast import for_generator
 from declv.dialogue.llm.generator import SOURCE, generate, make_plans, parse_openings
 from declv.errors import DeclvError
 from declv.io.files import atomic_file, numbered_lines, write_json
@@ -21,6 +22,7 @@ def main(project: Project) -> None:
     lines = numbered_lines(Path(params.openings), params.encoding, "dialogue_generator.encoding")
     plans = make_plans(name, parse_openings(lines, params.openings), params)
     client = LlmClient(llm, ReplyStore(project.llm_cache(), llm), params.json_schema)
+    client.foresee(*for_generator(plans))
     ask = Asker(client)
     dialogues = generate(ask, plans)
     client.report(ask.answers, f"Their dialogues are dropped; `dvc repro -sf dialogue_generator@{name}` asks again.")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from declv.dialogue.data import DialogueFiles
+from declv.dialogue.llm.forecast import for_method
 from declv.dialogue.llm.graphs import draw_sample
 from declv.dialogue.llm.methods import find_graphs
 from declv.dialogue.llm.score import answer_rows, score
@@ -37,6 +38,7 @@ def main(project: Project) -> None:
         return SentenceEncoder(params.sbert.model, project.cache("embeddings"), Hardware.choose(params.hardware))(texts)
 
     client = LlmClient(params.llm, ReplyStore(project.llm_cache(), params.llm), params.dialogue_llm.json_schema)
+    client.foresee(*for_method(method, sample, params.dialogue_llm))
     ask = Asker(client)
     outcomes, details = find_graphs(method, ask, sample, embed, params.dialogue_llm)
     metrics = Path(f"metrics/dialogue-{corpus}-{method}.json")

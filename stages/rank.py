@@ -26,17 +26,15 @@ def _rank_locally(project: EventProject, folder: Path) -> dict[str, Any]:
 
 
 def _rank_with_llm(project: EventProject, cache: Cache, folder: Path) -> dict[str, Any]:
-    from declv.events.sampling.llm_ranker import RankingJob
+    from declv.events.sampling.llm_ranker import ranking_jobs
     from declv.llm.client import LlmClient
     from declv.llm.replies import ReplyStore
     from declv.llm.request import Answers
 
     params, everything, unanswered = project.params, Answers(), 0
     client = LlmClient(params.llm, ReplyStore(cache, params.llm))
-    for fold in params.folds:
-        candidates = tables.CANDIDATES.read(project.fold_table("distill", fold))
-        concepts = tables.CONCEPTS.read(project.fold_table("pools/concepts", fold))
-        job = RankingJob(project.corpus, candidates, concepts, params.llm_rank)
+    client.foresee(request for job in ranking_jobs(project, params.llm_rank) for request in job.requests())
+    for fold, job in zip(params.folds, ranking_jobs(project, params.llm_rank), strict=True):
         answers = client.ask(job.requests(), job.queries["asked"].nunique())
         failures = job.failures(answers.failures)
         tables.RANKINGS.write(folder / fold_file(fold), job.rankings(answers.values))

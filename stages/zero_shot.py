@@ -19,6 +19,7 @@ def main(project: EventProject) -> None:
     params, scope = project.params, sys.argv[1]
     gold = in_scope(pd.concat(project.pairs_of(fold, "test") for fold in params.folds), scope)
     client = LlmClient(params.llm, ReplyStore(project.llm_cache(), params.llm))
+    client.foresee(questions(project.corpus, gold))
     answers = client.ask(questions(project.corpus, gold), len(gold))
     client.report(answers, f"They count as links not found; `dvc repro -sf zero_shot@{scope}` asks again.")
 

@@ -31,22 +31,26 @@ class _Handler(BaseHTTPRequestHandler):
             reply = reply(json.loads(body["messages"][1]["content"]))
         if reply == "hang up":
             return
-        self.send_response(reply if isinstance(reply, int) else 200)
+        if isinstance(reply, int):
+            reply = reply, f"Refused {self.headers['Authorization']}"
+        status, reply = (
+            (200, reply) if isinstance(reply, str) else (reply[0], json.dumps({"error": {"message": reply[1]}}))
+        )
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         with contextlib.suppress(OSError):
             while reply == "keep alive" and not server.closing:
                 self.wfile.write(b"\n")
                 time.sleep(0.02)
-            error = json.dumps({"error": {"message": f"Refused {self.headers['Authorization']}"}})
-            self.wfile.write((error if isinstance(reply, int) else reply).encode())
+            self.wfile.write(reply.encode())
 
     def log_message(self, *_):
         pass
 
 
 class LlmServer(ThreadingHTTPServer):
-    """A reply is a status, a body, "keep alive", "hang up", or a function of the question that gives one of those."""
+    """A reply is a status, one with its message, a body, "keep alive", "hang up", or a function that gives one."""
 
     request_queue_size = 128
 

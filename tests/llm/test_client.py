@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -15,7 +16,7 @@ from llm_server import completion, good_reply
 
 KEY = "sk-test-1234"
 GOOD = [[2, 2, 3, 4], [3, 2, 3, 4]]
-FAULTS = [
+OUTAGES = [
     (429, "HTTP 429"),
     (500, "HTTP 500"),
     (503, "HTTP 503"),
@@ -24,11 +25,14 @@ FAULTS = [
     ("\n\n\n", "a blank or broken response"),
     ('{"error": {"message": "busy"}}', "no choices in the reply"),
     ("[]", "no choices in the reply"),
+    *((completion("{}", finish), "stopped by the server") for finish in ("aborted", "insufficient_system_resource")),
+]
+FAULTS = [
     (completion(None), "empty content"),
     (completion("   "), "empty content"),
     (completion('{"1": [1, 1', "length"), "cut off"),
-    *((completion("{}", finish), "stopped by the server") for finish in ("content_filter", "tool_calls", "aborted")),
-    (completion("{}", "insufficient_system_resource"), "stopped by the server"),
+    (completion("{}", "tool_calls"), "stopped by the server"),
+    (completion("{}", "content_filter"), "refused by moderation"),
     (completion("Sure! Here you are."), "invalid JSON"),
     (completion("[1, 2]"), "not a JSON object"),
     (completion('{"1": [1,1,1,1], "7": [1,1,1,1]}'), "unknown candidate ids"),
@@ -50,9 +54,9 @@ def requests(count):
 def client(server, tmp_path, monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
 
-    def make(**settings):
+    def make(schemas=False, **settings):
         params = LlmParams(**{"base_url": server.url, "backoff": 0.0, "concurrency": 1, "attempts": 2} | settings)
-        return LlmClient(params, ReplyStore(Cache(tmp_path / "llm.sqlite"), params))
+        return LlmClient(params, ReplyStore(Cache(tmp_path / "llm.sqlite"), params), schemas)
 
     return make
 
@@ -60,10 +64,71 @@ def client(server, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("fault", "reason"), FAULTS)
 def test_a_fault_is_retried_and_if_it_lasts_is_counted_and_never_guessed(client, server, fault, reason):
     server.script = [fault, good_reply, fault, fault]
-    answers = client(deadline=1.5 if fault == "keep alive" else 60.0).ask(requests(2))
+    answers = client().ask(requests(2))
     assert (answers.values, answers.failures) == ({0: GOOD}, {1: reason})
     assert client().ask(requests(2)).values == {0: GOOD, 1: GOOD}
     assert len(server.requests) == 5
+
+
+@pytest.mark.parametrize(("fault", "reason"), OUTAGES)
+def test_an_outage_is_retried_and_if_it_lasts_gives_no_result(client, server, fault, reason):
+    server.script = [fault, good_reply, fault, fault]
+    with pytest.raises(DeclvError, match=rf"to 1 request \({reason}\). Run again"):
+        client(deadline=1.5 if fault == "keep alive" else 60.0).ask(requests(3))
+    assert client().ask(requests(3)).values == dict.fromkeys(range(3), GOOD)
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize("fault", [503, 400, completion("no")])
+def test_no_rerun_gets_past_a_server_that_has_stopped_answering(client, server, fault):
+    server.script, server.default = [good_reply] * 10, fault
+    for _ in range(4):
+        with pytest.raises(DeclvError, match="requests in a row"):
+            client().ask(requests(10 + 2 * MAX_FAILURES_IN_A_ROW))
+
+
+def test_moderation_refuses_single_requests_however_many_in_a_row(client, server):
+    server.script = [(400, "Content Exists Risk")] * 60
+    answers = client().ask(requests(62))
+    assert (answers.reasons(), len(answers.values), len(server.requests)) == ({"refused by moderation": 60}, 2, 62)
+
+
+@pytest.mark.parametrize(
+    ("message", "fix"),
+    [
+        ("Model Not Exist", "no model 'deepseek-flash'. Correct llm.model"),
+        ("The supported API model names are a, b, but you passed c.", "Correct llm.model"),
+        ("This response_format type is unavailable now", "Turn dialogue_llm.json_schema"),
+        ("Unrecognized request argument supplied: thinking", "Set llm.disable_thinking to false"),
+    ],
+)
+def test_a_400_about_a_setting_stops_at_once_and_names_it(client, server, message, fix):
+    server.default = (400, message)
+    with pytest.raises(DeclvError, match=fix):
+        client(schemas=True).ask(replace(request, schema={"type": "object"}) for request in requests(9))
+    assert len(server.requests) == 1
+
+
+def test_a_model_that_thinks_gets_room_for_that_within_the_budget(client, server):
+    server.default = lambda data: (
+        good_reply(data) if server.requests[-1]["max_tokens"] > 900 else completion("", "length")
+    )
+    with pytest.raises(DeclvError, match=r"raise llm\.thinking_tokens"):
+        client(disable_thinking=False, model="other").ask(requests(1))
+    assert client(disable_thinking=False, model="other", thinking_tokens=900).ask(requests(1)).values == {0: GOOD}
+    with pytest.raises(DeclvError, match=r"Stopped at llm\.budget"):
+        client(disable_thinking=False, budget=0.005).ask(requests(1))
+    assert client(disable_thinking=False).ask(requests(1)).values == {0: GOOD}
+
+
+def test_an_estimate_over_the_budget_is_told_first_and_counts_only_what_is_unsent(client, server, capsys):
+    client(budget=0.001).foresee(requests(60))
+    assert "60 requests are still to send, for about $0.01, but llm.budget is $0.001" in capsys.readouterr().err
+    with pytest.raises(DeclvError, match="Nothing was sent"):
+        client(budget=0.001, over_budget="refuse").foresee(requests(60))
+    assert server.requests == []
+    client().ask(requests(58))
+    client(budget=0.001, over_budget="refuse").foresee(requests(60))
 
 
 def test_keep_alive_lines_and_fences_around_a_reply_do_no_harm(client, server):
@@ -95,7 +160,7 @@ def test_a_server_that_never_answers_well_is_given_up(client, server):
 
 
 def test_requests_that_always_fail_do_not_block_a_rerun(client, server):
-    server.default = lambda data: good_reply(data) if int(data["query"]) % 2 else completion("", "content_filter")
+    server.default = lambda data: good_reply(data) if int(data["query"]) % 2 else completion("")
     client().ask(requests(4 * MAX_FAILURES_IN_A_ROW))
     answers = client().ask(requests(6 * MAX_FAILURES_IN_A_ROW))
     assert len(answers.values) == len(answers.failures) == 3 * MAX_FAILURES_IN_A_ROW

@@ -57,6 +57,14 @@ def test_the_budget_stops_the_stage_and_keeps_the_old_rankings(project, finished
     assert contents(project, "data/**/*", "metrics/**/*") == contents(finished, "data/**/*", "metrics/**/*")
 
 
+def test_a_stage_that_the_budget_cannot_finish_may_be_refused_before_it_pays(project, server):
+    set_params(project, llm={"budget": 0.0002, "over_budget": "refuse"}, zero_shot={"scopes": ["same_sentence"]})
+    for stage in ("rank", "zero_shot same_sentence"):
+        with pytest.raises(DeclvError, match="Nothing was sent"):
+            run_stages(project, [stage])
+    assert server.requests == []
+
+
 def test_after_a_kill_an_experiment_elsewhere_repeats_no_finished_request(
     project, server, tmp_path_factory, monkeypatch
 ):

@@ -12,8 +12,7 @@ from declv.dialogue.llm.graphs import draw_sample
 from declv.errors import DeclvError
 from declv.events.data.project import NO_TRIPLETS, EventProject
 from declv.events.evaluate.zero_shot import in_scope, questions
-from declv.events.sampling.llm_ranker import RankingJob
-from declv.io import tables
+from declv.events.sampling.llm_ranker import ranking_jobs
 from declv.io.files import numbered_lines
 from declv.llm.replies import ReplyStore
 from declv.llm.request import Request, Usage
@@ -24,10 +23,7 @@ Jobs = dict[str, tuple[Iterable[Request], Usage]]
 
 
 def _ranking(project: EventProject, params: LlmRankParams) -> Iterator[Request]:
-    for fold in project.params.folds:
-        candidates = tables.CANDIDATES.read(project.fold_table("distill", fold))
-        concepts = tables.CONCEPTS.read(project.fold_table("pools/concepts", fold))
-        yield from RankingJob(project.corpus, candidates, concepts, params).requests()
+    return (request for job in ranking_jobs(project, params) for request in job.requests())
 
 
 def _event_jobs(project: EventProject, paper: bool) -> Jobs:
@@ -86,7 +82,10 @@ def run(paper: bool) -> None:
             )
         if unsent.dollars(llm.prices) > llm.budget:
             verb = "could" if later.requests else "would"
-            notes.append(f"llm.budget, ${llm.budget:g}, {verb} stop {name} before its end.")
+            when = "start" if llm.over_budget == "refuse" else "end"
+            notes.append(f"llm.budget, ${llm.budget:g}, {verb} stop {name} before its {when}.")
+    if llm.room_to_think:
+        notes.append(f"Reasoning is not counted: up to {llm.room_to_think:,} more output tokens a request.")
     if not project.makes_triplets:
         notes.append(f"rank sends nothing: {NO_TRIPLETS}")
     elif distilled and params.rank.ranker == "local":

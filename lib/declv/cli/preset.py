@@ -23,3 +23,9 @@ def run(name: str) -> None:
     branches = {"dialogue": params.dialogue.corpora, "video": params.video.corpora, "general": params.general.builds}
     target = "".join(f" {branch}_evaluate" for branch, names in branches.items() if names)
     print(f"params.yaml now holds the {name} preset. `dvc repro{target}` runs it.")
+    if params.rank.ranker == "llm":
+        print(
+            f"Its ranking needs a key in {params.llm.key_variable}, and costs far more than llm.budget, "
+            f"${params.llm.budget:g}. Nothing is sent until you raise that: `dvc repro distill && declv cost` "
+            "gives the estimate. With rank.ranker: local, it is free."
+        )

@@ -1,10 +1,8 @@
 """Sends requests to an OpenAI-compatible server: concurrently, within a budget, and never twice."""
 
 import asyncio
-import json
 import os
 import random
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -13,7 +11,8 @@ from urllib.parse import urlsplit
 import openai
 from tqdm import tqdm
 
-from declv.errors import DeclvError
+from declv.errors import DeclvError, notice
+from declv.llm.failures import MODERATED, Outage, Refusal, content, http_failure, parsed, unusable
 from declv.llm.replies import Reply, ReplyStore
 from declv.llm.request import Answers, BadReply, Request, Usage
 from declv.params.base import LlmParams, Prices
@@ -50,19 +49,6 @@ class Budget:
 MAX_FAILURES_IN_A_ROW = 25
 _MAX_WAIT = 60.0
 _KEYLESS_HOSTS = ("localhost", "127.0.0.1", "::1")
-_FINAL = {
-    401: "The server refused the key in {key_variable}. Put a valid key in that variable.",
-    402: "The account behind {key_variable} has no balance. Top it up.",
-    403: "The key in {key_variable} may not use the model '{model}'. Check the key, or llm.model.",
-    404: "The server has no such address or model as '{model}'. Check llm.base_url and llm.model.",
-}
-
-
-class _HttpFailure(BadReply):
-    def __init__(self, status: int, retry_after: str) -> None:
-        super().__init__(f"HTTP {status}")
-        self.retry = status in (408, 409, 429) or status >= 500
-        self.wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0.0
 
 
 def _api_key(params: LlmParams) -> str:
@@ -88,44 +74,45 @@ def _reported_usage(body: Any, request: Request) -> Usage:
     return Usage(1, *counts) if min(counts) >= 0 else request.estimate()
 
 
-def _json(text: str | bytes, reason: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        raise BadReply(reason) from None
-
-
-def _content(body: Any) -> Any:
-    try:
-        choice = body["choices"][0]
-        finish, content = choice.get("finish_reason"), (choice["message"].get("content") or "").strip()
-    except (KeyError, IndexError, TypeError, AttributeError):
-        raise BadReply("no choices in the reply") from None
-    if finish not in ("stop", None):
-        raise BadReply("cut off" if finish == "length" else "stopped by the server")
-    if not content:
-        raise BadReply("empty content")
-    # Servers that ignore `response_format` often fence their JSON.
-    return _json(content.removeprefix("```json").strip("`"), "invalid JSON")
-
-
 class LlmClient:
     def __init__(self, params: LlmParams, store: ReplyStore, send_schemas: bool = False) -> None:
         self._params, self._store, self._send_schemas = params, store, send_schemas
         self.budget = Budget(params.budget, params.prices)
-        self._failures_in_a_row = 0
-        self._given_up: dict[str, str] = {}
+        self._given_up: dict[str, BadReply] = {}
+        self._in_a_row: list[Request] = []
+        """Those that have failed since the last valid reply."""
+
+    def foresee(self, requests: Iterable[Request], later: Usage | None = None) -> None:
+        """Before a stage's first request, holds its estimate against the budget. `later` ones depend on replies."""
+        params, (total, unsent) = self._params, self._store.forecast(requests)
+        if later and (unsent.requests or not total.requests):
+            unsent += later
+        if (dollars := unsent.dollars(params.prices)) <= params.budget:
+            return
+        over = (
+            f"{'Up to ' * bool(later and later.requests)}{unsent.requests:,} requests are still to send, for about "
+            f"${dollars:,.2f}, but llm.budget is ${params.budget:g}."
+        )
+        if params.over_budget == "refuse":
+            raise DeclvError(
+                f"{over} Nothing was sent. Raise it, or set llm.over_budget to warn to spend it on a part."
+            )
+        notice(f"warning: {over} The stage will stop there, and keep its replies.")
 
     def ask(self, requests: Iterable[Request], total: int | None = None, follow_up: bool = False) -> Answers:
         """Answers `requests` from the cache or the server. Valid replies are cached on arrival, so a kill loses none.
 
-        Raises if no reply is valid, unless this is a `follow_up` to valid replies, which may hold only the hard cases.
+        Raises if an outage left any request unanswered. Also raises if no reply is valid, unless this is a `follow_up`
+        to valid replies, which may hold only the hard cases.
         """
         answers = Answers()
         with tqdm(requests, f"Asking {self._params.model}", total, unit="request", delay=2) as progress:
             asyncio.run(self._ask_all(iter(progress), answers))
+        failures = list(self._given_up.values())
+        if outages := [failure for failure in failures if isinstance(failure, Outage)]:
+            raise unusable(self._params, f"{len(outages):,} request{'s' * (len(outages) > 1)}", outages[-1])
         if answers.failures and not answers.values and not follow_up:
-            raise _unusable(self._params, "any request", ", ".join(answers.reasons()))
+            raise unusable(self._params, "any request", failures[-1])
         return answers
 
     def report(self, answers: Answers, consequence: str) -> None:
@@ -139,11 +126,11 @@ class LlmClient:
             )
 
     async def _ask_all(self, requests: Iterator[Request], answers: Answers) -> None:
-        in_flight: dict[str, asyncio.Task[Reply | str]] = {}
+        in_flight: dict[str, asyncio.Task[Reply | BadReply]] = {}
         stops: list[DeclvError] = []
         connections: list[openai.AsyncOpenAI] = []
 
-        async def resolve(request: Request) -> Reply | str:
+        async def resolve(request: Request) -> Reply | BadReply:
             key = self._store.key(request)
             if known := self._store.get(request) or self._given_up.get(key):
                 return known
@@ -162,8 +149,8 @@ class LlmClient:
                 except DeclvError as stop:
                     stops.append(stop)
                     break
-                if isinstance(reply, str):
-                    answers.failures[request.name] = reply
+                if isinstance(reply, BadReply):
+                    answers.failures[request.name] = str(reply)
                 else:
                     answers.values[request.name] = request.parse(reply.value)
                     answers.model_of[request.name] = reply.model
@@ -191,27 +178,30 @@ class LlmClient:
             default_headers=headers,
         )
 
-    async def _try(self, connection: openai.AsyncOpenAI, request: Request, stops: list[DeclvError]) -> Reply | str:
-        """Sends a request with retries, and returns a valid reply or the reason for the last failure."""
+    async def _try(self, connection: openai.AsyncOpenAI, request: Request, stops: list[DeclvError]) -> Reply | BadReply:
+        """Sends a request with retries, and returns a valid reply or the last failure."""
         for attempt in range(self._params.attempts):
             try:
                 reply = await self._send(connection, request, attempt)
-            except BadReply as failure:
-                reason, http = str(failure), failure if isinstance(failure, _HttpFailure) else None
-                if stops or (http and not http.retry) or attempt + 1 == self._params.attempts:
+            except BadReply as error:
+                failure = error.with_traceback(None)
+                if stops or isinstance(failure, Refusal) or attempt + 1 == self._params.attempts:
                     break
                 backoff = self._params.backoff * 2**attempt * random.uniform(0.5, 1)
-                await asyncio.sleep(min(_MAX_WAIT, max(backoff, http.wait if http else 0)))
+                await asyncio.sleep(min(_MAX_WAIT, max(backoff, failure.wait if isinstance(failure, Outage) else 0)))
             else:
                 self._store.put(request, reply)
-                self._failures_in_a_row = 0
+                # The server works, so those requests failed for reasons of their own.
+                while self._in_a_row:
+                    self._store.note_failure(self._in_a_row.pop())
                 return reply
-        self._given_up[self._store.key(request)] = reason
-        # Count only new failures: on a rerun the old ones come in a row, since the requests between them are cached.
-        self._failures_in_a_row += self._store.note_failure(request)
-        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-            raise _unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", reason)
-        return reason
+        self._given_up[self._store.key(request)] = failure
+        # Moderation refuses whole stories. And on a rerun old failures come in a row, since all between are cached.
+        if isinstance(failure, Outage) or not (str(failure) == MODERATED or self._store.has_failed(request)):
+            self._in_a_row.append(request)
+        if len(self._in_a_row) >= MAX_FAILURES_IN_A_ROW:
+            raise unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", failure)
+        return failure
 
     def _format(self, request: Request) -> Any:
         if self._send_schemas and request.schema:
@@ -219,7 +209,7 @@ class LlmClient:
         return {"type": "json_object"}
 
     async def _send(self, connection: openai.AsyncOpenAI, request: Request, attempt: int) -> Reply:
-        params, worst = self._params, request.worst_case()
+        params, worst = self._params, request.worst_case() + Usage(output=self._params.room_to_think)
         await self.budget.reserve(worst)
         # Until the server says otherwise, assume that it will bill the request.
         used = request.estimate()
@@ -233,35 +223,24 @@ class LlmClient:
                         {"role": "user", "content": request.data},
                     ],
                     response_format=self._format(request),
-                    max_tokens=request.max_tokens,
+                    max_tokens=worst.output,
                     # At temperature 0, a bad reply would come again.
                     temperature=0.5 if attempt else 0,
                     extra_body={"thinking": {"type": "disabled"}} if params.disable_thinking else None,
                 )
-            body = _json(response.content, "a blank or broken response")
+            body = parsed(response.content, Outage("a blank or broken response"))
             used = _reported_usage(body, request)
-            request.parse(value := _content(body))
+            request.parse(value := content(body))
             return Reply(value, f"{body.get('model')} {body.get('system_fingerprint') or ''}".strip(), used)
         except TimeoutError:
-            raise BadReply("past the deadline") from None
+            raise Outage("past the deadline") from None
         except openai.APIStatusError as error:
             used = Usage(requests=1)
-            # The server's own words are left out, since some quote the key.
-            if error.status_code in _FINAL:
-                fix = _FINAL[error.status_code].format(key_variable=params.key_variable, model=params.model)
-                raise DeclvError(f"HTTP {error.status_code} from {params.base_url}. {fix}") from None
-            raise _HttpFailure(error.status_code, error.response.headers.get("retry-after", "")) from None
+            raise http_failure(error.response, params, self._send_schemas and bool(request.schema)) from None
         except openai.APIConnectionError:
-            raise BadReply("no connection") from None
+            raise Outage("no connection") from None
         finally:
             self.budget.settle(worst, used)
-
-
-def _unusable(params: LlmParams, what: str, reason: str) -> DeclvError:
-    return DeclvError(
-        f"No valid reply from {params.base_url} to {what} ({reason}). Check llm.base_url and llm.model; "
-        "a server other than DeepSeek may need llm.disable_thinking=false. Earlier replies are kept."
-    )
 
 
 class Asker:

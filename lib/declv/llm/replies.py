@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from declv.errors import notice
 from declv.io.cache import Cache, content_key
 from declv.llm.request import Request, Usage
 from declv.params.base import LlmParams
@@ -29,18 +30,21 @@ class ReplyStore:
     def get(self, request: Request) -> Reply | None:
         if (stored := self._cache.get(self.key(request))) is None:
             return None
-        fields = json.loads(stored)
-        return Reply(fields["value"], fields["model"], Usage(**fields["usage"]))
+        try:
+            fields = json.loads(stored)
+            return Reply(fields["value"], fields["model"], Usage(**fields["usage"]))
+        except (ValueError, KeyError, TypeError):
+            notice("warning: a cached reply is damaged, so its request is sent again.")
+            return None
 
     def put(self, request: Request, reply: Reply) -> None:
         self._cache.put([(self.key(request), json.dumps(asdict(reply)).encode())])
 
-    def note_failure(self, request: Request) -> bool:
-        """Remember that `request` got no valid reply, and say whether that is new."""
-        key = content_key("failed", self.key(request))
-        new = self._cache.get(key) is None
-        self._cache.put([(key, b"")])
-        return new
+    def note_failure(self, request: Request) -> None:
+        self._cache.put([(content_key("failed", self.key(request)), b"")])
+
+    def has_failed(self, request: Request) -> bool:
+        return self._cache.get(content_key("failed", self.key(request))) is not None
 
     def forecast(self, requests: Iterable[Request]) -> tuple[Usage, Usage]:
         """Estimate the usage of the distinct requests: all of them, and those still to be sent."""

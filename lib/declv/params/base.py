@@ -66,14 +66,24 @@ class LlmParams(Section):
     """The name of the environment variable that holds the key. Never the key itself."""
     disable_thinking: bool = True
     """DeepSeek's own setting; other servers may refuse it."""
+    thinking_tokens: Natural | None = None
+    """Added to each reply's limit, for a model that reasons first. null: 8192 for DeepSeek while it thinks, else 0."""
     budget: Weight = 5.0
     """US dollars for one run of a stage, and prices for a million tokens."""
     prices: Prices = Prices()
+    over_budget: Literal["warn", "refuse"] = "warn"
+    """If a stage's estimate is above the budget: say so first and spend the budget (warn), or send nothing (refuse)."""
     concurrency: Count = 16
     deadline: Positive = 120.0
     """Seconds for one attempt, and seconds before the second; the wait then doubles."""
     attempts: Count = 5
     backoff: Weight = 1.0
+
+    @property
+    def room_to_think(self) -> int:
+        if self.thinking_tokens is not None:
+            return self.thinking_tokens
+        return 8192 if self.model.startswith("deepseek") and not self.disable_thinking else 0
 
 
 class HardwareParams(Section):

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from declv.events.data.pairs import Corpus, passage
-from declv.io.tables import CRITERIA
+from declv.events.data.project import EventProject
+from declv.io.tables import CANDIDATES, CONCEPTS, CRITERIA
 from declv.llm.request import BadReply, Request
 from declv.params.events import LlmRankParams
 
@@ -84,3 +85,9 @@ class RankingJob:
         answered = self._shortlists.assign(**dict(zip(CRITERIA, marks.T, strict=True)))[marks[:, 0] > 0]
         shared = self.queries.merge(answered.rename(columns={"query": "asked"}), on="asked")
         return shared[shared["query"] != shared["candidate"]]
+
+
+def ranking_jobs(project: EventProject, params: LlmRankParams) -> Iterator[RankingJob]:
+    for fold in project.params.folds:
+        candidates = CANDIDATES.read(project.fold_table("distill", fold))
+        yield RankingJob(project.corpus, candidates, CONCEPTS.read(project.fold_table("pools/concepts", fold)), params)

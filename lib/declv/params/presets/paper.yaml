@@ -14,6 +14,7 @@ verdict: {discount_echo: false}
 simcse: {model: princeton-nlp/sup-simcse-roberta-base, first_token: true}
 distill: {encode: pairs, positive: causal}
 rank: {ranker: llm}
+llm: {over_budget: refuse}
 llm_rank: {shortlist: 50, per_concept_pair: false, context_words: null}
 model: {scorer: prompt, encoder: FacebookAI/roberta-base}
 train:
