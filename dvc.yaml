@@ -1,11 +1,18 @@
 # A stage depends on its data, its params, its module in stages/, and the folders of lib/declv/ that it imports.
 # Left out are io/, params/ and errors.py, which compute no result. tests/pipeline/test_dvc_yaml.py checks the lists.
 stages:
+  # For `dvc exp run --temp` and `--queue`, whose copy of the project lacks the inputs that git doesn't track.
+  inputs:
+    cmd: python -m stages.inputs
+    deps: [stages/inputs.py]
+    outs:
+      - data/inputs.json: {cache: false}
+
   # Costly stages have plain outputs, which DVC's run cache restores when you go back to earlier params.
   # Cheap ones write the metrics that git keeps (`cache: false`), and keep their old outputs if they fail (`persist`).
   corpus:
     cmd: python -m stages.corpus
-    deps: ["${corpus.path}", stages/corpus.py, lib/declv/events/data]
+    deps: [data/inputs.json, "${corpus.path}", stages/corpus.py, lib/declv/events/data]
     params: [corpus, split, folds]
     outs:
       - data/${corpus.name}/corpus: {persist: true}
@@ -14,7 +21,7 @@ stages:
   # From here to `triplets`: a positive and a negative partner for each training pair, if training reads them.
   plan:
     cmd: python -m stages.plan
-    deps: [stages/plan.py, lib/declv/events/data]
+    deps: [data/inputs.json, stages/plan.py, lib/declv/events/data]
     params: [contrast.weight, contrast.augment]
     outs: ["data/${corpus.name}/plan.json"]
 
@@ -67,7 +74,7 @@ stages:
     deps: ["data/${corpus.name}/plan.json", "data/${corpus.name}/corpus", "data/${corpus.name}/pools",
            "data/${corpus.name}/comet", "models/${corpus.name}-helpers/simcse",
            stages/distill.py, lib/declv/events/data, lib/declv/events/sampling, lib/declv/nn]
-    params: [folds, distill, simcse.model, simcse.first_token, simcse.tune, hardware]
+    params: [folds, distill, simcse, hardware]
     outs: ["data/${corpus.name}/distill", "data/${corpus.name}/summaries/distill.json"]
 
   rank:
@@ -163,7 +170,7 @@ stages:
     foreach: ${general.builds}
     do:
       cmd: python -m stages.general_accurate ${item}
-      deps: ["${general.passages}",
+      deps: [data/inputs.json, "${general.passages}",
              stages/general_accurate.py, lib/declv/events/data, lib/declv/events/model, lib/declv/events/general,
              lib/declv/nn, lib/declv/consistency, lib/declv/metrics.py]
       params: [general.maven, general.seed, general.accurate, general.threshold, hardware]
@@ -193,7 +200,7 @@ stages:
     foreach: ${general.builds}
     do:
       cmd: python -m stages.general_baselines ${item}
-      deps: ["${general.passages}", lib/declv/shipped_model, lib/declv/events/predict,
+      deps: [data/inputs.json, "${general.passages}", lib/declv/shipped_model, lib/declv/events/predict,
              stages/general_baselines.py, lib/declv/events/data, lib/declv/events/model, lib/declv/events/general,
              lib/declv/nn, lib/declv/consistency, lib/declv/metrics.py]
       params: [general.maven, general.test, evaluate, hardware]
@@ -217,7 +224,7 @@ stages:
     foreach: ${dialogue.corpora}
     do:
       cmd: python -m stages.dialogue_corpus ${item}
-      deps: ["${dialogue.path}", stages/dialogue_corpus.py, lib/declv/dialogue]
+      deps: [data/inputs.json, "${dialogue.path}", stages/dialogue_corpus.py, lib/declv/dialogue]
       params: [dialogue]
       outs:
         - data/dialogue-${item}/corpus: {persist: true}
@@ -265,7 +272,7 @@ stages:
     foreach: ${dialogue_generator.names}
     do:
       cmd: python -m stages.dialogue_generator ${item}
-      deps: ["${dialogue_generator.openings}",
+      deps: [data/inputs.json, "${dialogue_generator.openings}",
              stages/dialogue_generator.py, lib/declv/dialogue, lib/declv/llm, lib/declv/consistency]
       params: [dialogue_generator.skeletons, dialogue_generator.per_skeleton, dialogue_generator.encoding,
                dialogue_generator.json_schema, dialogue_generator.seed, llm.base_url, llm.model, llm.disable_thinking,
@@ -280,7 +287,7 @@ stages:
     foreach: ${video.corpora}
     do:
       cmd: python -m stages.video_corpus ${item}
-      deps: ["${video.path}", stages/video_corpus.py, lib/declv/video]
+      deps: [data/inputs.json, "${video.path}", stages/video_corpus.py, lib/declv/video]
       params: [video.path, video.encoding, video.features, video.splits, video.dev_share, video.seed, video.background,
                video.simulation]
       outs:

@@ -8,8 +8,8 @@ folds: [0]
 corpus:
   # Outputs go to data/NAME and models/NAME.
   name: sample
-  # jsonl and maven (MAVEN-ERE) read the file `path`, and brat that folder. esc, ctb, ecb, semeval and gum are
-  # downloaded, or read from DECLV_MIRROR. ecb has events and chains, but no links to train on.
+  # The first six read `path`, whose content tells which it is. esc, ctb, ecb, semeval and gum are downloaded, or read
+  # from DECLV_MIRROR. ecb has events and chains, but no links to train on.
   format: jsonl
   path: data/sample/corpus.jsonl
   encoding: utf-8
@@ -25,7 +25,8 @@ corpus:
     caused_by: [Caused-By]
 
 split:
-  # documents: shuffled documents. topics: whole topics are held out, as a user's new text would be.
+  # documents: shuffled documents. topics: whole topics are held out, as a user's new text would be. stable: each
+  # document's id chooses its fold, so adding one moves no other between test and the rest.
   protocol: documents
   count: 5
   # With no dev topics, `dev_share` of each fold's training documents is dev.
@@ -115,6 +116,8 @@ simcse:
   model: sentence-transformers/all-MiniLM-L6-v2
   # Take the first token's vector, as the published SimCSE does.
   first_token: false
+  # Then pass it through the model's pooler, as supervised SimCSE does. null: if its name has `sup-simcse`.
+  pooler: null
   # Train unsupervised SimCSE from `model`, on each fold's training sentences.
   tune: false
   epochs: 1
@@ -149,12 +152,16 @@ llm:
   key_variable: DEEPSEEK_API_KEY
   # DeepSeek's own setting; other servers may refuse it.
   disable_thinking: true
+  # Added to each reply's limit, for a model that reasons first. null: 8192 for DeepSeek while it thinks, else 0.
+  thinking_tokens: null
   # US dollars for one run of a stage, and prices for a million tokens.
   budget: 5.0
   prices:
     cached_input: 0.006
     input: 0.3
     output: 1.2
+  # If a stage's estimate is above the budget: say so first and spend the budget (warn), or send nothing (refuse).
+  over_budget: warn
   concurrency: 16
   # Seconds for one attempt, and seconds before the second; the wait then doubles.
   deadline: 120.0

@@ -10,6 +10,7 @@ from declv.io import tables
 from declv.io.files import atomic_folder
 from declv.nn.embeddings import SentenceEncoder
 from declv.nn.hardware import Hardware
+from declv.nn.pretrained import revision
 from stages.runner import run
 
 
@@ -35,7 +36,8 @@ def main(project: EventProject) -> None:
         tables.GENERATIONS.write(draft / "generations.parquet", generations)
         tables.VERDICTS.write(draft / "verdicts.parquet", verdicts)
     used = {"sbert": params.sbert.model, "comet": name, "word_vectors": Path(params.verdict.word_vectors).name}
-    project.write_summary("comet", {"used": used, "generations": len(generations)})
+    revisions = {"sbert": revision(params.sbert.model), "comet": revision(params.comet.model)}
+    project.write_summary("comet", {"used": used, "revisions": revisions, "generations": len(generations)})
     dev = project.pairs_of(0, "dev")
     audits = {"verification": audit(verdicts, corpus.pairs.drop(dev.index)), "dev": audit(verdicts, dev)}
     project.write_summary("verification", audits)

@@ -9,12 +9,13 @@ from typing import Any
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from declv.consistency.controls import runs, train_once
+from declv.consistency.controls import runs, train_run
 from declv.dialogue.data import TASK_OF, Dialogue, DialogueFiles
 from declv.dialogue.encoder import TurnEncoder, turn_encoder
 from declv.dialogue.score import Judge
 from declv.dialogue.train import VERSION, Job, train_model, tune_encoder
-from declv.io.files import atomic_file, atomic_folder
+from declv.io.cache import train_once
+from declv.io.files import atomic_folder
 from declv.io.project import Project
 from declv.nn.hardware import Hardware
 from declv.nn.pretrained import revision
@@ -22,6 +23,7 @@ from stages.runner import run
 
 _NO_LOSS = {"ccc_weight": 0.0, "similarity": "cosine", "view_share": 1.0, "max_views": 1}
 _NOT_IN_TUNING = {"epochs": 1, "batch_size": 1}
+_ADAPTERS = "adapters.safetensors"
 
 
 def _place(project: Project, job: Job, inputs: list[Any]) -> Path:
@@ -33,12 +35,11 @@ def _adapters(project: Project, job: Job, pretrained: str, inputs: list[Any]) ->
     if not (params := project.params.turn_encoder).tune_layers:
         return {}
     job = replace(job, settings=job.settings.model_copy(update=_NO_LOSS | _NOT_IN_TUNING))
-    if not (file := _place(project, job, [*inputs, "adapters"])).exists():
-        adapters = tune_encoder(job, TurnEncoder(params, pretrained, {}), checkpoint := file.with_suffix(".checkpoint"))
-        with atomic_file(file) as draft:
-            save_file(adapters, draft)
-        checkpoint.unlink(missing_ok=True)
-    return load_file(file)
+
+    def tune(folder: Path, checkpoint: Path) -> None:
+        save_file(tune_encoder(job, TurnEncoder(params, pretrained, {}), checkpoint), folder / _ADAPTERS)
+
+    return load_file(train_once("the encoder", _place(project, job, [*inputs, _ADAPTERS]), tune) / _ADAPTERS)
 
 
 def _warn_of_reach(dialogues: list[Dialogue], reach: int) -> None:
@@ -65,7 +66,7 @@ def main(project: Project) -> None:
                     update={} if job.settings.ccc_weight and not one.control else _NO_LOSS
                 )
                 own = replace(job, seed=one.seed, settings=settings)
-                train_once(_place(project, own, inputs), models / one.name, partial(train_model, own, reader))
+                train_run(_place(project, own, inputs), models / one.name, partial(train_model, own, reader))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from declv.events.data.project import EventProject
+from declv.io.cache import train_once
 from declv.io.files import atomic_folder, read_json, write_json
 from stages.runner import run
 
@@ -18,14 +19,14 @@ def _tuned(project: EventProject) -> Path:
     comet, params = project.params.comet, project.params.generator
     hardware = Hardware.choose(project.params.hardware)
     inputs = [revision(comet.model), comet.template, comet.cues, params, str(hardware), tuning.VERSION]
-    folder, checkpoint = project.keyed("generators", inputs), project.keyed("checkpoints", inputs)
-    if not folder.exists():
-        tuples = atomic.read_tuples(project.downloader)
-        with atomic_folder(folder) as draft:
-            training = tuning.tune_generator(tuples, comet, params, hardware, checkpoint, draft)
-            write_json(draft / "training.json", training)
-        checkpoint.unlink(missing_ok=True)
-    return folder
+
+    def tune(folder: Path, checkpoint: Path) -> None:
+        training = tuning.tune_generator(
+            atomic.read_tuples(project.downloader), comet, params, hardware, checkpoint, folder
+        )
+        write_json(folder / "training.json", training)
+
+    return train_once("the generator", project.keyed("generators", inputs), tune)
 
 
 def _scores(project: EventProject, folder: Path) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from declv.events.data.project import EventProject
+from declv.io.cache import train_once
 from declv.io.files import atomic_folder
 from stages.runner import run
 
@@ -22,12 +23,11 @@ def _tuned(project: EventProject, fold: int) -> Path:
     )
     seed = project.params.split.seed
     inputs = [train, dev, revision(params.model), params, str(hardware), seed, simcse.VERSION]
-    folder, checkpoint = project.keyed("simcse", inputs), project.keyed("checkpoints", inputs)
-    if not folder.exists():
-        with atomic_folder(folder) as draft:
-            simcse.tune_simcse(train, dev, params, hardware, seed, checkpoint, draft)
-        checkpoint.unlink(missing_ok=True)
-    return folder
+    return train_once(
+        f"SimCSE for fold {fold}",
+        project.keyed("simcse", inputs),
+        lambda folder, checkpoint: simcse.tune_simcse(train, dev, params, hardware, seed, checkpoint, folder),
+    )
 
 
 def main(project: EventProject) -> None:

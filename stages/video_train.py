@@ -4,7 +4,7 @@ import hashlib
 import sys
 from functools import partial
 
-from declv.consistency.controls import runs, train_once
+from declv.consistency.controls import runs, train_run
 from declv.io.files import atomic_folder
 from declv.io.project import Project
 from declv.nn.hardware import Hardware
@@ -33,7 +33,7 @@ def main(project: Project) -> None:
                 own, judge = params.model_copy(update={"train": settings}), Judge(dev, notes["background"])
                 task = Objective(train, judge, notes["width"], notes["actions"], own, hardware, one.seed)
                 kept = project.keyed("video-models", [*inputs, settings, VERSION])
-                train_once(kept, models / one.name, partial(train_model, task))
+                train_run(kept, models / one.name, partial(train_model, task))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from declv.params.file import create_params, parse_params, read_yaml, write_para
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "data/sample/corpus.jsonl"
 KNOWLEDGE_STAGES = ["knowledge", "pools", "verify", "generator", "comet", "simcse", "distill", "rank", "triplets"]
-STAGES = ["corpus", "plan", *KNOWLEDGE_STAGES, "summary", "train 0", "evaluate", "ccc", "report"]
+STAGES = ["inputs", "corpus", "plan", *KNOWLEDGE_STAGES, "summary", "train 0", "evaluate", "ccc", "report"]
 
 
 def document(marked, links=(), name="d", chains=None, topic=None):

@@ -1,8 +1,11 @@
 import os
 import sys
 from pathlib import Path
+from traceback import walk_stack
+from unittest.mock import patch
 
 import pytest
+import torch
 from hypothesis import settings
 
 from builders import ROOT, SAMPLE, make_project, run_stages
@@ -35,6 +38,29 @@ def pytest_collection_modifyitems(items):
 def _no_mirror():
     """Not on import: the workers inherit the environment, and need `MIRROR` too."""
     os.environ.pop("DECLV_MIRROR", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _limits_of_gpus():
+    """Every test that runs a model also fails where CUDA or MPS would."""
+    attend = torch.nn.functional.scaled_dot_product_attention
+
+    def attention(*inputs, dropout_p=0.0, **others):
+        result = attend(*inputs, dropout_p=dropout_p, **others)
+        assert result.requires_grad or not dropout_p, "MPS has no attention dropout without gradients"
+        return result
+
+    with (
+        patch("torch.nn.functional.scaled_dot_product_attention", attention),
+        patch("transformers.modeling_utils.kernelize", side_effect=_kernels),
+    ):
+        yield
+
+
+def _kernels(*_, **__):
+    """Tests themselves load models with transformers' defaults."""
+    callers = (Path(frame.f_code.co_filename) for frame, _ in walk_stack(None))
+    assert not any(ROOT / "lib" in path.parents for path in callers), "On CUDA, this runs code from the hub"
 
 
 @pytest.fixture(scope="session")

@@ -57,6 +57,7 @@ def test_the_paper_preset_holds_the_published_settings():
     assert (paper.contrast.weight, paper.contrast.temperature, paper.distill.top_k) == (0.5, 0.07, 100)
     assert (paper.verify.wordnet_threshold, paper.verify.sbert_threshold) == (0.6, 0.75)
     assert (paper.comet.generations, paper.comet.max_tokens, paper.model.scorer) == (5, 50, "prompt")
+    assert (paper.simcse.pooling, paper.llm.over_budget) == ("pooler", "refuse")
 
 
 def test_the_checkouts_params_file_is_the_one_that_the_schema_writes(tmp_path):

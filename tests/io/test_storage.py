@@ -1,10 +1,11 @@
-import sqlite3
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 import torch
 from safetensors.torch import save_file
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
 
 from builders import document
 from declv.errors import DeclvError
@@ -52,7 +53,22 @@ def test_weights_can_be_read_by_whoever_reads_the_files_beside_them(tmp_path):
     assert (tmp_path / "model/weights.safetensors").stat().st_mode == (tmp_path / "model/declv.json").stat().st_mode
 
 
-def test_a_cache_of_a_later_format_is_refused(tmp_path):
-    sqlite3.connect(tmp_path / "cache").execute("PRAGMA user_version = 2")
-    with pytest.raises(DeclvError, match="Upgrade declv"):
-        Cache(tmp_path / "cache")
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: save_file({"weight": torch.ones(2**20)}, path),
+        lambda path: Tokenizer(WordLevel({f"word{n}": n for n in range(2**17)})).save(str(path)),
+        lambda path: path.write_bytes(bytes(2**22)),
+        lambda path: Cache(path).put([("key", bytes(2**22))]),
+    ],
+)
+def test_a_lack_of_room_gives_one_message_whichever_library_writes(tmp_path, write):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, limits[1]))
+    try:
+        with pytest.raises(DeclvError, match=r"model.*its disk"), atomic_folder(tmp_path / "model") as draft:
+            write(draft / "file")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == []

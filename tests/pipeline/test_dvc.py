@@ -83,7 +83,7 @@ def test_a_colleague_redoes_no_work_and_repeats_no_paid_request(repo, server, tm
     paid = list(server.requests)
     sh(tmp_path, f"git clone --branch shared {repo} clone")
     clone = tmp_path / "clone"
-    assert ran(sh(clone, "dvc pull && dvc repro")) == []
+    assert ran(sh(clone, "dvc pull && dvc repro")) == ["inputs"]
     assert not (clone / ".cache").exists()
     set_params(clone, llm_rank={"per_concept_pair": False})
     assert ran(sh(clone, "dvc repro rank")) == ["rank"]
@@ -113,14 +113,30 @@ def test_an_sgld_experiment_reruns_only_training_and_what_follows_and_branches_d
 
 def test_a_temporary_experiment_leaves_the_workspace_alone(repo):
     before = contents(repo, "metrics/**/*", "models/**/*", "params.yaml")
-    assert (
-        ran(sh(repo, "dvc exp run --temp --name ten -S sgld.steps=10 -S sgld.gamma=1.0 -S train.head_lr=0.01 evaluate"))
-        == FROM_TRAIN[:2]
-    )
+    assert ran(
+        sh(repo, "dvc exp run --temp --name ten -S sgld.steps=10 -S sgld.gamma=1.0 -S train.head_lr=0.01 evaluate")
+    ) == ["inputs", *FROM_TRAIN[:2]]
     assert contents(repo, "metrics/**/*", "models/**/*", "params.yaml") == before
     assert re.search(r"^workspace +all", sh(repo, "declv compare ten"), re.MULTILINE)
     assert "ccc didn't run" in sh(repo, "declv compare --graphs ten", check=False)
     assert sh(repo, "declv compare eleven", check=False).startswith("error: Can't read 'eleven'")
+
+
+def test_a_temporary_experiment_finds_inputs_that_git_does_not_track(repo):
+    corpus = b"\n".join((repo / "data/sample/corpus.jsonl").read_bytes().splitlines()[:25])
+    for name in ("data/ignored.jsonl", "../outside.jsonl"):
+        (repo / name).write_bytes(corpus)
+    shutil.copy(repo / "data/sample/knowledge.tsv", repo / "untracked.tsv")
+    sh(
+        repo,
+        "dvc exp run --temp -n own -S corpus.path=data/ignored.jsonl -S knowledge.path=untracked.tsv corpus knowledge",
+    )
+    sh(repo, "dvc exp apply own")
+    assert json.loads((repo / "metrics/stages/corpus.json").read_bytes())["documents"] == 25
+    assert (repo / "data/ignored.jsonl").read_bytes() == corpus
+    assert "Give its absolute path" in sh(
+        repo, "dvc exp run --temp -S corpus.path=../outside.jsonl corpus", check=False
+    )
 
 
 def test_folds_train_side_by_side_and_are_compared_only_with_their_like(repo, monkeypatch):

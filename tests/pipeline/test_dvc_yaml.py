@@ -57,6 +57,13 @@ def test_imports_point_one_way_and_no_task_imports_another():
     assert wrong == []
 
 
+def test_every_module_can_be_imported_on_windows():
+    trees = (ast.parse(file.read_bytes()) for file in (ROOT / PACKAGE).rglob("*.py"))
+    nodes = [node for tree in trees for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    names = {getattr(node, "module", name.name) for node in nodes for name in node.names}
+    assert "sqlite3" in names and names.isdisjoint({"resource", "fcntl", "pwd", "grp", "termios", "pty"})
+
+
 def test_every_params_section_belongs_to_a_stage():
     listed = {param.split(".")[0] for stage in STAGES.values() for param in stage.get("params", ())}
     assert listed | {"zero_shot"} == set(Params.model_fields)

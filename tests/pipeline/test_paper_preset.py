@@ -5,7 +5,7 @@ from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 
 from builders import STAGES, make_project, run_stages, set_params
 from declv.cli.preset import write_params
-from declv.events.knowledge.comet import prompt_for
+from declv.events.knowledge.comet import RELATIONS, load_seq2seq, prompt_for
 from declv.io import tables
 from declv.io.files import read_json
 from declv.params.file import load_preset
@@ -18,6 +18,7 @@ def bart(tiny, tmp_path):
         AutoTokenizer.from_pretrained(tiny["encoder"]),
         {"layers": 1, "attention_heads": 2, "ffn_dim": 16},
     )
+    tokenizer.add_tokens([*RELATIONS, "[GEN]"])
     sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
     BartForConditionalGeneration(BartConfig(vocab_size=len(tokenizer), d_model=16, **sides)).save_pretrained(
         tmp_path / "bart"
@@ -26,8 +27,10 @@ def bart(tiny, tmp_path):
     return str(tmp_path / "bart")
 
 
-def test_comet_is_asked_in_its_own_format():
-    assert prompt_for("PersonX falls", "xEffect", load_preset("paper").comet) == "PersonX falls xEffect [GEN]"
+def test_comet_is_asked_with_the_tokens_that_it_was_trained_on(bart):
+    tokenizer, _ = load_seq2seq(bart)
+    ids = tokenizer(prompt_for("storm", "xEffect", load_preset("paper").comet))["input_ids"]
+    assert tokenizer.convert_ids_to_tokens(ids) == ["<s>", "Ġstorm", "xEffect", "[GEN]", "</s>"]
 
 
 def test_the_paper_preset_runs_with_small_models_in_the_published_ones_places(tiny, bart, tmp_path, server):

@@ -63,7 +63,7 @@ def _fill(draft: Path, corpus: Path | None, encoding: str, causes: list[str], ca
 
 
 def _call(folder: Path, *command: str) -> None:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         raise DeclvError(f"`{shlex.join(command)}` failed in {folder}: {' '.join(done.stderr.split())}")
 

@@ -1,14 +1,13 @@
 """Trains and reports each model beside its control, which is the same model without the consistency loss."""
 
 import shutil
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from declv.io.files import atomic_folder
+from declv.io.cache import train_once
 from declv.metrics import Figures, describe
 
 
@@ -26,20 +25,12 @@ def runs(fold: int, seeds: Sequence[int], ccc_weight: float) -> list[Run]:
     return [Run(fold, seed, control) for seed in seeds for control in ((False, True) if ccc_weight else (False,))]
 
 
-def train_once(kept: Path, folder: Path, train: Callable[[Path], Any]) -> None:
+def train_run(kept: Path, folder: Path, train: Callable[[Path], Any]) -> None:
     """Copies the model cached in `kept` to `folder`, training it first if no earlier run did.
 
     `train` takes the path of a checkpoint, and returns the model.
     """
-    if kept.exists():
-        print(f"Reusing {folder.name}, from {kept}", file=sys.stderr)
-    else:
-        print(f"Training {folder.name}", file=sys.stderr)
-        model = train(checkpoint := kept.with_suffix(".checkpoint"))
-        with atomic_folder(kept) as draft:
-            model.save(draft)
-        checkpoint.unlink(missing_ok=True)
-    shutil.copytree(kept, folder)
+    shutil.copytree(train_once(folder.name, kept, lambda draft, checkpoint: train(checkpoint).save(draft)), folder)
 
 
 def _shared(first: Figures, *others: Figures) -> list[str]:

@@ -1,40 +1,138 @@
-"""A store of finished work, keyed by content and shared by folds, branches and experiments."""
+"""Finished work, keyed by content and shared by folds, branches and experiments. All of it is checked when read."""
 
 import hashlib
 import json
+import shutil
 import sqlite3
-from collections.abc import Iterable, Mapping
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from declv.errors import DeclvError
+from declv.errors import DeclvError, notice
+from declv.io.files import atomic_file, atomic_folder, sha256
 
 FORMAT = 1
+_NO_DAMAGE = ("FULL", "IOERR", "BUSY", "LOCKED", "READONLY", "CANTOPEN", "PERM")
+"""SQLite's errors that are the machine's, and not the file's."""
+_ROWS = "SELECT key, value, checksum FROM entries LEFT JOIN checksums USING (key)"
 
 
 def content_key(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-class Cache:
-    """One SQLite file. Each `put` is a transaction, so a killed run keeps all that it had finished."""
+def folder_key(folder: Path) -> str:
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return content_key([(file.relative_to(folder).as_posix(), sha256(file)) for file in files])
 
-    def __init__(self, path: Path) -> None:
+
+def train_once(name: str, kept: Path, train: Callable[[Path, Path], object]) -> Path:
+    """Returns the folder `kept`. Unless an earlier run left it whole, `train(folder, checkpoint)` fills it first."""
+    record, checkpoint = kept.with_suffix(".sha256"), kept.with_suffix(".checkpoint")
+    if kept.exists():
+        # declv 0.1 wrote no record.
+        if not record.exists() or record.read_bytes() == folder_key(kept).encode():
+            notice(f"Reusing {name}, from {kept}")
+            return kept
+        notice(f"warning: {kept} is damaged, so it is trained again.")
+        shutil.rmtree(kept)
+    notice(f"Training {name}")
+    with atomic_folder(kept) as draft:
+        train(draft, checkpoint)
+        with atomic_file(record) as file:
+            file.write_text(folder_key(draft), "ascii")
+    checkpoint.unlink(missing_ok=True)
+    return kept
+
+
+def _checksum(key: Any, value: Any) -> int | None:
+    return zlib.crc32(value, zlib.crc32(key.encode())) if isinstance(key, str) and isinstance(value, bytes) else None
+
+
+def _is_whole(key: Any, value: Any, checksum: Any) -> bool:
+    """An entry that declv 0.1 has added since the file was first opened has no checksum."""
+    return (own := _checksum(key, value)) is not None and checksum in (own, None)
+
+
+class Cache:
+    """One SQLite file. Each `put` is a transaction, so a killed run keeps all that it had finished.
+
+    The checksums have a table of their own, so that a branch with declv 0.1 can share the file. A damaged entry reads
+    as missing. If the entries were `paid` for, all are checked at once, and damage is an error.
+    """
+
+    def __init__(self, path: Path, paid: bool = False) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        self._path, self._paid = path, paid
+        with self._guarded():
+            self._open()
+            if paid and not self._is_sound():
+                raise sqlite3.DatabaseError
+
+    def _open(self) -> None:
+        self._db = db = sqlite3.connect(self._path, timeout=120)
+        if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            raise DeclvError(f"{self._path} has format {version}, but this declv reads {FORMAT}. Upgrade declv.")
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'checksums'").fetchone():
+            db.create_function("crc", 2, _checksum)
+            db.executescript(f"""
+                BEGIN IMMEDIATE;
+                CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+                CREATE TABLE IF NOT EXISTS checksums (key TEXT PRIMARY KEY, checksum INTEGER);
+                INSERT OR IGNORE INTO checksums SELECT key, crc(key, value) FROM entries;
+                PRAGMA user_version = {FORMAT};
+                COMMIT;
+            """)
+
+    def _is_sound(self) -> bool:
+        (report,) = self._db.execute("PRAGMA integrity_check(1)").fetchone()
+        return report == "ok" and all(_is_whole(*row) for row in self._db.execute(_ROWS))
+
+    def _readable(self) -> Iterator[tuple[str, bytes]]:
+        """From both ends, since a scan stops at the damage."""
+        for order in ("ASC", "DESC"):
+            with suppress(sqlite3.DatabaseError):
+                rows = self._db.execute(f"{_ROWS} ORDER BY entries.rowid {order}")
+                yield from (row[:2] for row in rows if _is_whole(*row) and "\0" not in row[0])
+
+    def _rebuild(self) -> None:
+        old = self._path.with_name(f"{self._path.name}.damaged-{time.time_ns()}")
+        with atomic_file(self._path) as draft, closing(Cache(draft)) as fresh, closing(self._db):
+            fresh.put(self._readable())
+            (count,) = fresh._db.execute("SELECT count(*) FROM entries").fetchone()
+            if self._paid:
+                shutil.copyfile(self._path, old)
+        self._open()
+        found = f"{self._path} is damaged. {count:,} of its entries could be kept"
+        if self._paid:
+            raise DeclvError(
+                f"{found}, and the old file is now {old.name}. `declv cost` shows what another run would pay for."
+            )
+        notice(f"warning: {found}; the others are computed again.")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
         try:
-            self._db = sqlite3.connect(path, timeout=120)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT:
-                raise DeclvError(f"{path} has format {version}, but this declv reads {FORMAT}. Upgrade declv.")
-            if version == 0:
-                self._db.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
-                self._db.execute(f"PRAGMA user_version = {FORMAT}")
+            yield
         except sqlite3.DatabaseError as error:
-            raise DeclvError(f"Can't open the cache {path}: {error}. Move it away to start a new one.") from None
+            if getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_NO_DAMAGE):
+                raise DeclvError(f"Can't use the cache {self._path}: {error}. Check its disk, and run again.") from None
+            self._rebuild()
+
+    def close(self) -> None:
+        self._db.close()
 
     def get(self, key: str) -> bytes | None:
-        row = self._db.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else None
+        with self._guarded():
+            row = self._db.execute(f"{_ROWS} WHERE key = ?", (key,)).fetchone()
+            if row and _is_whole(key, *row[1:]):
+                return row[1]
+            if row:
+                notice(f"warning: an entry of {self._path} is damaged, so it is computed again.")
+        return None
 
     def find(self, keys: Mapping[str, str]) -> dict[str, bytes]:
         """Looks up `{name: key}`, and returns `{name: value}` for the keys that were found."""
@@ -44,5 +142,11 @@ class Cache:
         return self._db.execute("SELECT key, value FROM entries")
 
     def put(self, entries: Iterable[tuple[str, bytes]], replace: bool = True) -> None:
-        with self._db:
-            self._db.executemany(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO entries VALUES (?, ?)", entries)
+        rows, insert = list(entries), f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO entries VALUES (?, ?)"
+        # The second round is for a file that the first has found damaged.
+        for _ in range(2):
+            with self._guarded(), self._db as db:
+                for key, value in rows:
+                    if db.execute(insert, (key, value)).rowcount:
+                        db.execute("INSERT OR REPLACE INTO checksums VALUES (?, ?)", (key, _checksum(key, value)))
+                return

@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,9 @@ from declv.errors import DeclvError
 MAX_LINE = 10_000_000
 MAX_FILE = 200_000_000
 """Of a document or a JSON array, which are read whole."""
+_NO_ROOM = re.compile(
+    "no space left on device|not enough space|disk is full|quota exceeded|file too large", re.IGNORECASE
+)
 
 
 @contextmanager
@@ -104,40 +108,55 @@ def drafts_of(path: Path) -> list[Path]:
 
 
 @contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Gives a lack of room one message. safetensors, tokenizers and the databases each raise a type of their own."""
+    try:
+        yield
+    except DeclvError:
+        raise
+    except Exception as error:
+        if not (cause := _NO_ROOM.search(str(error))):
+            raise
+        raise DeclvError(f"Can't write {path}: {cause[0]}. Make room on its disk, and run again.") from None
+
+
+@contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yields a temporary path to write, which replaces `path` if the block succeeds, and has its permissions."""
-    draft = _beside(path, "")
-    try:
-        if path.is_file():
-            draft.touch(0o600)
-            old = path.stat()
-            for owner in (-1, old.st_uid):
-                with suppress(PermissionError, AttributeError):
-                    os.chown(draft, owner, old.st_gid)
-            draft.chmod(old.st_mode & 0o777 | 0o200)
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with _writing(path):
+        draft = _beside(path, "")
+        try:
+            if path.is_file():
+                draft.touch(0o600)
+                old = path.stat()
+                for owner in (-1, old.st_uid):
+                    with suppress(PermissionError, AttributeError):
+                        os.chown(draft, owner, old.st_gid)
+                draft.chmod(old.st_mode & 0o777 | 0o200)
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yields an empty folder, which replaces `path` and all that is in it if the block succeeds."""
-    draft, old = _beside(path, ""), _beside(path, "old")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    try:
-        yield draft
-        # safetensors lets only a file's owner read it, so a model couldn't be served from another account.
-        for weights in draft.rglob("*.safetensors"):
-            weights.chmod(draft.stat().st_mode & 0o666)
-        if path.exists():
-            path.rename(old)
-        draft.rename(path)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
+    with _writing(path):
+        draft, old = _beside(path, ""), _beside(path, "old")
         shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft
+            # safetensors lets only a file's owner read it, so a model couldn't be served from another account.
+            for weights in draft.rglob("*.safetensors"):
+                weights.chmod(draft.stat().st_mode & 0o666)
+            if path.exists():
+                path.rename(old)
+            draft.rename(path)
+            shutil.rmtree(old, ignore_errors=True)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _rounded(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -79,9 +80,13 @@ class Project:
     def summary(self, stage: str) -> Path:
         return Path("metrics", "stages", f"{stage}.json")
 
+    @cached_property
+    def _replies(self) -> Cache:
+        return Cache(self.scratch("llm.sqlite"), paid=True)
+
     def llm_cache(self, quiet: bool = False) -> Cache:
         """Returns the cache of LLM replies: this machine's, and those that came through `dvc pull`."""
-        cache = self.cache("llm")
+        cache = self._replies
         for path in sorted({*_SHARED_REPLIES.glob("*.parquet"), *_locked_replies()}):
             if (rows := tables.LLM_REPLIES.read(path) if path.exists() else _from_dvc(path)) is not None:
                 cache.put(zip(rows["key"], rows["reply"], strict=True), replace=False)
@@ -95,5 +100,5 @@ class Project:
     def share_replies(self, stage: str) -> None:
         """Write every reply in the cache as an output of `stage`, so that `dvc push` takes them to colleagues."""
         # An empty entry only notes a failure on this machine.
-        rows = [{"key": key, "reply": reply} for key, reply in self.cache("llm").entries() if reply]
+        rows = [{"key": key, "reply": reply} for key, reply in self._replies.entries() if reply]
         tables.LLM_REPLIES.write(_SHARED_REPLIES / f"{stage}.parquet", rows)

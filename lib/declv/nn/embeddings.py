@@ -4,46 +4,60 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 from tqdm import tqdm
 
+from declv.errors import DeclvError
 from declv.io.cache import Cache, content_key
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import loading, revision
+from declv.nn.pretrained import LOADING, load_weights, loading, pinned, revision
+from declv.params.events import Pooling
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 """A function from texts to embeddings: unit rows, or zeros for a text that the model has no vector for."""
+_POOLING_KEYS = {"own": False, "first_token": True, "pooler": "pooler"}
+"""As the keys of stored caches have them."""
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
-def load_sentence_model(name: str, first_token: bool = False) -> Any:
-    """Loads a sentence-transformers model. `first_token` replaces the pooling it declares with CLS pooling."""
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.modules import Pooling
+def _pooler(name: str, commit: str | None) -> Any:
+    from sentence_transformers.sentence_transformer.modules import Dense
+    from transformers import AutoModel
 
-    # `use_safetensors` covers the transformer alone: a later module would fall back on a pickle.
-    with loading(name), patch("torch.load", side_effect=ValueError("a part of it is a pickle.")):
-        model = SentenceTransformer(name, device="cpu", model_kwargs={"use_safetensors": True, "dtype": "float32"})
-    if first_token:
-        return SentenceTransformer(modules=[model[0], Pooling(model[0].get_embedding_dimension(), "cls")], device="cpu")
-    return model
+    if not (pooler := getattr(load_weights(AutoModel, name, commit, needs_pooler=True), "pooler", None)):
+        raise DeclvError(f"The model '{name}' has no pooler. Set simcse.pooler to false.")
+    weight, bias = pooler.dense.weight, pooler.dense.bias
+    return Dense(*weight.shape, activation_function=pooler.activation, init_weight=weight, init_bias=bias)
+
+
+def load_sentence_model(name: str, pooling: Pooling = "own") -> Any:
+    """Loads a sentence-transformers model, with its own pooling or another."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    commit = pinned(name)
+    with loading(name):
+        model = SentenceTransformer(name, revision=commit, device="cpu", model_kwargs=dict(LOADING))
+    if pooling == "own":
+        return model
+    layers = [model[0], modules.Pooling(model[0].get_embedding_dimension(), "cls")]
+    return SentenceTransformer(modules=layers + ([_pooler(name, commit)] if pooling == "pooler" else []), device="cpu")
 
 
 class SentenceEncoder:
     """Embeds texts with a sentence-transformers model, through a cache. The model is loaded only on a cache miss."""
 
-    def __init__(self, name: str, cache: Cache, hardware: Hardware, first_token: bool = False) -> None:
-        self._name, self._cache, self._hardware, self._first_token = name, cache, hardware, first_token
-        self._identity = (revision(name), str(hardware.dtype), first_token)
+    def __init__(self, name: str, cache: Cache, hardware: Hardware, pooling: Pooling = "own") -> None:
+        self._name, self._cache, self._hardware, self._pooling = name, cache, hardware, pooling
+        self._identity = (revision(name), str(hardware.dtype), _POOLING_KEYS[pooling])
 
     @cached_property
     def _model(self) -> Any:
-        return load_sentence_model(self._name, self._first_token).to(self._hardware.device, self._hardware.dtype)
+        return load_sentence_model(self._name, self._pooling).to(self._hardware.device, self._hardware.dtype)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         keys = {text: content_key(self._identity, text) for text in texts}

@@ -103,8 +103,8 @@ class Scaler(nn.Module):
         self._count += len(rows)
         self._sums += torch.stack([rows.sum(dim=0), rows.square().sum(dim=0)])
         mean, squares = self._sums / self._count
-        self.mean.copy_(mean)
-        self.spread.copy_((squares - mean.square()).clamp(min=0).sqrt() + _LEAST_SPREAD)
+        self.mean.copy_(mean.float())
+        self.spread.copy_(((squares - mean.square()).clamp(min=0).sqrt() + _LEAST_SPREAD).float())
 
     def forward(self, rows: Tensor) -> Tensor:
         return (rows - self.mean) / self.spread

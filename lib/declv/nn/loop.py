@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import zlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from declv.errors import DeclvError
+from declv.errors import DeclvError, notice
 from declv.io.files import atomic_file
 from declv.nn.hardware import Hardware
 
@@ -40,29 +41,44 @@ def set_weights(module: nn.Module, weights: dict[str, Tensor]) -> None:
         tensor.copy_(weights[name])
 
 
+def _checksum(tensors: dict[str, Tensor]) -> str:
+    value = 0
+    for name in sorted(tensors):
+        value = zlib.crc32(tensors[name].flatten().cpu().view(torch.uint8).numpy().data, value)
+    return str(value)
+
+
 def save_checkpoint(path: Path, module: nn.Module, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
     parts = {"weights": trained_weights(module), **optimizer.state_dict()["state"]}
     if progress.chosen_epoch < len(progress.history):
         parts["chosen"] = progress.chosen_weights
     tensors = {f"{part}/{name}": tensor.contiguous() for part in parts for name, tensor in parts[part].items()}
+    notes = {"history": json.dumps(progress.history), "chosen": str(progress.chosen_epoch)}
     with atomic_file(path) as draft:
-        save_file(tensors, draft, {"history": json.dumps(progress.history), "chosen": str(progress.chosen_epoch)})
+        save_file(tensors, draft, notes | {"checksum": _checksum(tensors)})
 
 
 def load_checkpoint(path: Path, module: nn.Module, optimizer: torch.optim.Optimizer) -> Progress:
-    parts: dict[str, dict[str, Tensor]] = {}
+    """A damaged one gives the progress of a new run."""
     try:
         with safe_open(path, "pt") as file:
-            notes = file.metadata()
-            for key in file.keys():  # noqa: SIM118
-                part, name = key.split("/", 1)
-                parts.setdefault(part, {})[name] = file.get_tensor(key)
-    except SafetensorError as error:
-        raise DeclvError(f"Can't read the checkpoint {path} ({error}). Delete it to train from the start.") from None
+            # The copies let go of the file, which Windows couldn't replace while it is mapped.
+            notes, tensors = file.metadata(), {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
+        whole = notes.get("checksum") in (None, _checksum(tensors))
+    except SafetensorError:
+        whole = False
+    if not whole:
+        notice(f"warning: the checkpoint {path} is damaged, so training starts again.")
+        return Progress()
+    parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, tensor in tensors.items():
+        part, name = key.split("/", 1)
+        parts[part][name] = tensor
     set_weights(module, parts["weights"])
-    moments = {int(part): tensors for part, tensors in parts.items() if part.isdecimal()}
+    moments = {int(part): own for part, own in parts.items() if part.isdecimal()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-    return Progress(json.loads(notes["history"]), int(notes["chosen"]), parts.get("chosen", parts["weights"]))
+    notice(f"Resuming after epoch {len(history := json.loads(notes['history']))}")
+    return Progress(history, int(notes["chosen"]), parts.get("chosen", parts["weights"]))
 
 
 _MAX_GRADIENT_NORM = 1.0
@@ -140,10 +156,8 @@ def fit(task: Task, schedule: Schedule, hardware: Hardware, seed: int, checkpoin
 
     The caller deletes the checkpoint once the model is saved.
     """
-    optimizer, progress = new_optimizer(task.to(hardware.device), schedule.weight_decay), Progress()
-    if checkpoint.exists():
-        progress = load_checkpoint(checkpoint, task, optimizer)
-        print(f"Resuming after epoch {len(progress.history)}", file=sys.stderr)
+    optimizer = new_optimizer(task.to(hardware.device), schedule.weight_decay)
+    progress = load_checkpoint(checkpoint, task, optimizer) if checkpoint.exists() else Progress()
 
     for epoch in range(len(progress.history), schedule.epochs):
         losses = run_epoch(task, optimizer, schedule, hardware, seed, epoch)

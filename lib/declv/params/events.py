@@ -1,5 +1,6 @@
 """The params of the event stages."""
 
+import re
 import string
 from typing import Annotated, Any, Literal, Self
 
@@ -163,16 +164,28 @@ class VerdictParams(Section):
     unlike_effect: Share = 0.02
 
 
+Pooling = Literal["own", "first_token", "pooler"]
+
+
 class SimcseParams(Section):
     model: Text = "sentence-transformers/all-MiniLM-L6-v2"
     """Unless it is tuned or is the published SimCSE, this model is a stand-in."""
     first_token: bool = False
     """Take the first token's vector, as the published SimCSE does."""
+    pooler: bool | None = None
+    """Then pass it through the model's pooler, as supervised SimCSE does. null: if its name has `sup-simcse`."""
     tune: bool = False
     """Train unsupervised SimCSE from `model`, on each fold's training sentences."""
     epochs: Count = 1
     batch_size: Annotated[int, Field(ge=2)] = 64
     lr: Positive = 3e-5
+
+    @property
+    def pooling(self) -> Pooling:
+        supervised = self.first_token and bool(re.search(r"(?<!un)sup-simcse", self.model, re.IGNORECASE))
+        if supervised if self.pooler is None else self.pooler:
+            return "pooler"
+        return "first_token" if self.first_token else "own"
 
 
 class DistillParams(Section):

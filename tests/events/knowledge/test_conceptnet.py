@@ -1,4 +1,7 @@
 import gzip
+import os
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -58,6 +61,17 @@ def test_a_gzipped_dump_is_streamed_and_only_english_causal_edges_stay(tmp_path)
     assert peak < len(content) / 10
     build_database(triples, tmp_path / "db")
     assert read_edges(tmp_path / "db", ["Causes"]).to_numpy().tolist() == [["heavy rain", "Causes", "flood", 2.5]]
+
+
+@pytest.mark.parametrize("utf8_mode", "01")
+def test_the_systems_encoding_changes_no_term(tmp_path, utf8_mode):
+    script = (
+        "import pathlib, sys; from declv.events.knowledge.conceptnet import Triple, build_database;"
+        f"build_database([Triple('Causes', {'café łódź'!a}, 'smoke')], pathlib.Path(sys.argv[1]))"
+    )
+    env = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": utf8_mode}
+    subprocess.run([sys.executable, "-c", script, tmp_path / "db"], env=env, check=True)
+    assert read_edges(tmp_path / "db", ["Causes"])["head"].tolist() == ["café łódź"]
 
 
 def test_a_cut_off_dump_is_refused(tmp_path):

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
 
 from builders import document
 from declv.errors import DeclvError
@@ -82,9 +81,15 @@ def test_each_distinct_head_is_generated_once_for_five_relations(tiny, tmp_path,
     assert Generator(params, Cache(tmp_path / "cache"), cpu).infer(["{fire}", "storm"]).equals(first)
 
 
+def test_the_bundled_word_vectors_know_like_words():
+    quake, tremor, election, nothing = load_word_vectors("wordllama")(["earthquake", "tremor", "election", ""])
+    assert quake @ tremor > 2 * abs(quake @ election)
+    assert (quake @ quake, nothing @ nothing) == pytest.approx((1, 0))
+
+
 @pytest.mark.parametrize("name", ["words.txt", "words.bin", "words.bin.gz"])
 def test_a_users_word2vec_file(tmp_path, name):
-    vectors = KeyedVectors(2)
+    vectors = pytest.importorskip("gensim.models").KeyedVectors(2)
     vectors.add_vectors(["storm", "Café"], np.array([[2, 0], [0, 3]], dtype=np.float32))
     vectors.save_word2vec_format(str(tmp_path / name), binary=".bin" in name)
     found = load_word_vectors(str(tmp_path / name))(["Storm", "storm café", "unknown", "?"])
@@ -92,6 +97,6 @@ def test_a_users_word2vec_file(tmp_path, name):
 
 
 def test_gensims_pickle_is_refused(tmp_path):
-    KeyedVectors(2).save(str(tmp_path / "words.kv"))
+    pytest.importorskip("gensim.models").KeyedVectors(2).save(str(tmp_path / "words.kv"))
     with pytest.raises(DeclvError, match="not in word2vec's text format"):
         load_word_vectors(str(tmp_path / "words.kv"))

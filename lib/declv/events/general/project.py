@@ -1,6 +1,5 @@
 """Where a project keeps the general model's files, and the training of one of its two sizes. Only stages use this."""
 
-import sys
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from declv.events.general.corpora import LABELS, Corpora
 from declv.events.general.model import GeneralModel
 from declv.events.general.training import VERSION, average_precision, calibrated, teach, train_general
+from declv.io.cache import train_once
 from declv.io.files import atomic_folder
 from declv.io.project import Project
 from declv.nn.hardware import Hardware
@@ -36,18 +36,14 @@ class GeneralProject(Project):
         inputs = [VERSION, recipe, revision(recipe.encoder), params.seed, str(hardware)]
         inputs += [repr(corpora.part(source, "train")) for source in sources]
         inputs += [teacher / "weights.safetensors", params.plain_words] if teacher else []
-        if (kept := self.keyed("general-models", inputs)).exists():
-            print(f"Reusing {folder.name}, from {kept}", file=sys.stderr)
-        else:
+
+        def learn(draft: Path, checkpoint: Path) -> None:
             examples = {source: corpora.examples(source) for source in sources}
             if teacher:
                 examples["taught"] = teach(GeneralModel.load(teacher), corpora.plain_windows(), hardware)
             figure = partial(average_precision, documents=dev[::3], hardware=hardware)
-            model = train_general(
-                examples, figure, recipe, params.seed, hardware, checkpoint := kept.with_suffix(".checkpoint")
-            )
-            with atomic_folder(kept) as draft:
-                model.save(draft)
-            checkpoint.unlink(missing_ok=True)
+            train_general(examples, figure, recipe, params.seed, hardware, checkpoint).save(draft)
+
+        kept = train_once(folder.name, self.keyed("general-models", inputs), learn)
         with atomic_folder(folder) as draft:
             replace(calibrated(GeneralModel.load(kept), dev, hardware), threshold=params.threshold).save(draft)

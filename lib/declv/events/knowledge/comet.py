@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 import torch
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from tokenizers import AddedToken
 from tqdm import tqdm
 
 from declv.events.data.pairs import Corpus, Mention
 from declv.io.cache import Cache, content_key
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import load_weights, loading, revision
+from declv.nn.pretrained import load_weights, loading, pinned, revision
 from declv.params.events import CometParams, RelationCues
 
 RELATIONS = tuple(RelationCues.model_fields)
 _BEAMS_A_BATCH = 192
 _MAX_PROMPT_TOKENS = 128
+_COMET_TOKEN = "[GEN]"
 
 
 def prompt_for(head: str, relation: str, params: CometParams) -> str:
@@ -31,13 +33,25 @@ def plain_generation(text: str) -> str:
     return " ".join(text.lower().split()).strip(" .")
 
 
+def _tokenize_as_comet(tokenizer: Any) -> None:
+    """As under transformers 3, where it was trained: a space before the text, and none around its added tokens."""
+    backend = tokenizer.backend_tokenizer
+    if hasattr(backend.pre_tokenizer, "add_prefix_space"):
+        backend.pre_tokenizer.add_prefix_space = True
+    for old in backend.get_added_tokens_decoder().values():
+        backend.add_tokens([AddedToken(old.content, lstrip=True, rstrip=True, special=old.special)])
+
+
 def load_seq2seq(name: str) -> tuple[Any, Any]:
     """Returns the tokenizer and the seq2seq model of `name`."""
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    model = load_weights(AutoModelForSeq2SeqLM, name)
+    model = load_weights(AutoModelForSeq2SeqLM, name, commit := pinned(name))
     with loading(name):
-        return AutoTokenizer.from_pretrained(name), model
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=commit)
+    if _COMET_TOKEN in tokenizer.get_added_vocab():
+        _tokenize_as_comet(tokenizer)
+    return tokenizer, model
 
 
 class Generator:
@@ -69,7 +83,8 @@ class Generator:
 
     def complete(self, prompts: Iterable[str]) -> dict[str, list[str]]:
         """Each prompt's generations, best first."""
-        keys = {prompt: content_key(self._identity, prompt) for prompt in prompts}
+        # A COMET prompt's key has the mark, since declv 0.1 stored generations from other tokens under the plain one.
+        keys = {p: content_key(self._identity, p, *[_COMET_TOKEN] * (_COMET_TOKEN in p)) for p in prompts}
         found = {prompt: json.loads(value) for prompt, value in self._cache.find(keys).items()}
         missing = sorted(keys.keys() - found.keys(), key=lambda prompt: (len(prompt), prompt))
         size = max(1, _BEAMS_A_BATCH // self._params.generations)

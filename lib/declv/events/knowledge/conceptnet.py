@@ -10,7 +10,9 @@ import sqlite3
 import tempfile
 from collections.abc import Iterable
 from contextlib import closing, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 from conceptnet_lite import db as lite
@@ -49,15 +51,16 @@ def build_database(triples: Iterable[Triple], path: Path) -> None:
         key = relation_key(relation)
         weights.setdefault((names.get(key, key).lower(), head, tail), weight)
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         dump = Path(folder, "dump.csv")
-        # The locale's encoding, because conceptnet-lite reads the dump in it.
-        with dump.open("w", newline="", encoding="locale", errors="replace") as file:
+        with dump.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, delimiter="\t")
             for (relation, *terms), weight in sorted(weights.items()):
                 uris = [f"/c/en/{term.replace(' ', '_')}" for term in terms]
                 writer.writerow(["", f"/r/{relation}", *uris, json.dumps({"weight": weight})])
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        # conceptnet-lite opens the dump in the system's encoding, which may lack some of its letters.
+        in_utf8 = patch.object(lite, "open", partial(open, encoding="utf-8"), create=True)
+        with in_utf8, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             lite.load_dump_to_db(dump, path, edge_count=len(weights), delete_dump=False)
         lite.db.close()
 

@@ -14,7 +14,7 @@ from declv.nn.hardware import Hardware
 from declv.nn.loop import Schedule, Task, fit
 from declv.params.events import CometParams, GeneratorParams
 
-VERSION = 1
+VERSION = 2
 """A part of the key of cached models and checkpoints. Raise it when a change to the code changes training."""
 # One pass over the tuples is cut into this many parts, so that a killed run loses only one.
 _PARTS = 8

@@ -1,27 +1,31 @@
 """Static word vectors: a phrase's embedding is the mean of its words' vectors."""
 
-import logging
 import re
 from collections.abc import Sequence
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
 
-from declv.errors import DeclvError
+from declv.errors import DeclvError, needs_more
 from declv.nn.embeddings import Embed, unit
 
 
 def _wordllama() -> Embed:
-    # Importing it turns on INFO logging for every library, unless a handler is there already.
-    logging.basicConfig(level=logging.WARNING)
-    import wordllama
-
-    model = wordllama.WordLlama.load(cache_dir=Path(wordllama.__file__).parent, disable_download=True)
-    return lambda texts: unit(model.embed(list(texts)))
+    """Reads the package's two files, which are the same in the old release that Python 3.14 has a wheel of."""
+    folder = Path(str(distribution("wordllama").locate_file("wordllama")))
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizers/l2_supercat_tokenizer_config.json"))
+    table = load_file(folder / "weights/l2_supercat_256.safetensors")["embedding.weight"].astype(np.float32)
+    return lambda texts: unit(
+        np.array([table[tokenizer.encode(text, add_special_tokens=False).ids].sum(axis=0) for text in texts])
+    )
 
 
 def _word2vec(path: Path) -> Embed:
-    from gensim.models import KeyedVectors
+    with needs_more("A word2vec file", "pip install gensim  # which has no wheel for Python 3.14"):
+        from gensim.models import KeyedVectors
 
     if not path.is_file():
         raise DeclvError(

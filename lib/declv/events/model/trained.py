@@ -48,7 +48,7 @@ def _scorer(network: Any, source: str, params: ModelParams, commit: str | None =
 
 def new_scorer(params: ModelParams, revision: str | None = None) -> Scorer:
     """Returns a scorer with the pretrained encoder and a randomly initialised head."""
-    commit = pinned(params.encoder, revision) if revision else None
+    commit = pinned(params.encoder, revision)
     return _scorer(load_weights(_KINDS[params.scorer][1], params.encoder, commit), params.encoder, params, commit)
 
 

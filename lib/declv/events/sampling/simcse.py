@@ -14,7 +14,7 @@ from declv.nn.hardware import Hardware
 from declv.nn.loop import Schedule, Task, fit
 from declv.params.events import SimcseParams
 
-VERSION = 1
+VERSION = 2
 """A part of the key of cached models and checkpoints. Raise it when a change to the code changes training."""
 _TEMPERATURE = 0.05
 _MAX_TOKENS = 32
@@ -23,7 +23,7 @@ _MAX_TOKENS = 32
 class _SelfContrast(Task):
     def __init__(self, train: Sequence[str], dev: Sequence[str], params: SimcseParams) -> None:
         super().__init__()
-        self.model, self._params = load_sentence_model(params.model, params.first_token), params
+        self.model, self._params = load_sentence_model(params.model, params.pooling), params
         self._objective = MultipleNegativesRankingLoss(self.model, scale=1 / _TEMPERATURE)
         # A repeated sentence would be its own negative.
         self._train, self._dev = sorted(set(train)), sorted(set(dev))
@@ -46,7 +46,10 @@ class _SelfContrast(Task):
     def validate(self) -> dict[str, float]:
         # Keep dropout on: without it, a sentence and its positive are identical.
         self.train()
-        return {"dev_log_likelihood": -torch.stack([self.loss(b)[0] for b in self._cut(self._dev)]).mean().item()}
+        # On Apple's GPUs, attention has no dropout without gradients.
+        with torch.enable_grad():
+            losses = [self.loss(batch)[0].detach() for batch in self._cut(self._dev)]
+        return {"dev_log_likelihood": -torch.stack(losses).mean().item()}
 
 
 def tune_simcse(

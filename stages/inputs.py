@@ -1,0 +1,53 @@
+"""Bring the files that params name, but git doesn't track, into the copy that `dvc exp run --temp` or `--queue` makes.
+
+Neither git nor DVC keeps this stage's output, so every such copy runs it, and the workspace only once.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from declv.errors import DeclvError
+from declv.io.files import write_json
+from declv.io.project import Project
+from stages.runner import run
+
+_PATHS = {"path", "passages", "openings", "word_vectors", "model", "encoder", "phrase_encoder", "mpnet"}
+
+
+def _named(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Path]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _named(value, f"{prefix}{name}.")
+        elif name in _PATHS:
+            yield prefix + name, Path(value)
+
+
+def _bring(source: str | Path, target: str | Path) -> None:
+    """A hard link costs no room. `dvc exp apply` could put a symbolic one in the place of the user's file."""
+    if not Path(target).exists():
+        Path(target).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(Path(source).resolve(), target)
+        except OSError:
+            shutil.copyfile(source, target)
+
+
+def main(project: Project) -> None:
+    here = Path.cwd().resolve()
+    for param, path in _named(project.params.model_dump()) if here != project.workspace else ():
+        if path.is_absolute() or not (source := project.workspace / path).exists():
+            continue
+        if here not in path.resolve().parents:
+            raise DeclvError(f"{param} is '{path}', which an experiment's copy can't reach. Give its absolute path.")
+        if source.is_dir():
+            shutil.copytree(source, path, copy_function=_bring, dirs_exist_ok=True)
+        else:
+            _bring(source, path)
+    write_json(Path("data", "inputs.json"), {})
+
+
+if __name__ == "__main__":
+    run(main, Project)
