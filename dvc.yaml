@@ -126,8 +126,9 @@ stages:
     params: [folds, split.protocol, split.count, evaluate, hardware]
     outs:
       - data/${corpus.name}/predictions.parquet: {persist: true}
-    metrics:
       - metrics/scores.json: {persist: true, cache: false}
+    metrics:
+      - metrics/headline.json: {persist: true, cache: false}
 
   ccc:
     cmd: python -m stages.ccc
@@ -137,8 +138,9 @@ stages:
     params: [folds, seed, ccc.max_views, hardware]
     outs:
       - data/${corpus.name}/consistency.parquet: {persist: true}
-    metrics:
       - metrics/ccc.json: {persist: true, cache: false}
+    metrics:
+      - metrics/headline-ccc.json: {persist: true, cache: false}
 
   report:
     cmd: python -m stages.report

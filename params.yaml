@@ -171,6 +171,10 @@ llm:
 triplets:
   # ranked: the ranker's best. random: any training pairs with the right gold labels, as an ablation.
   choice: ranked
+  # Draw the negative from the query's own document instead, and if possible with one of its events.
+  nearby_negatives: false
+  # Prefer a positive from another topic, or without topics from another document.
+  distant_positives: false
 
 model:
   # shared: one encoder pass a document. prompt: the paper's, one pass a pair.
@@ -248,6 +252,10 @@ contrast:
   temperature: 0.07
   # A step with more triplets than this takes a random sample of them, which spares most of SGLD's cost.
   max_queries: 128
+  # That sample has about as many causal as other queries, within sentences and across.
+  balanced: false
+  # For shared: contrast vectors from which model.event_dropout hid no event. The head then runs twice.
+  whole_events: false
   # A pair's cross-entropy counts once more for each triplet that has it as a positive or negative.
   augment: false
 

@@ -24,7 +24,8 @@ def main(project: EventProject) -> None:
         measured = measure_documents(groups, predictions, test, trained, untrained, params.ccc.max_views, params.seed)
         rows += [row | {"fold": fold} for row in measured]
     tables.CONSISTENCY.write(project.data("consistency.parquet"), rows)
-    write_json(Path("metrics/ccc.json"), {"ccc": summarise(rows)})
+    write_json(Path("metrics/ccc.json"), {"ccc": (summary := summarise(rows))})
+    write_json(Path("metrics/headline-ccc.json"), {name: summary[name] for name in ("inconsistency", "auroc")})
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from declv.events.data.project import EventProject
-from declv.events.evaluate.scores import always_causal, compare, score, word_stems
+from declv.events.evaluate.scores import always_causal, compare, headline, score, word_stems
 from declv.events.model.project import load_model
 from declv.io import tables
 from declv.io.files import read_json, write_json
@@ -45,6 +45,7 @@ def main(project: EventProject) -> None:
     tables.PREDICTIONS.write(project.data("predictions.parquet"), found.join(gold[["document", "first", "second"]]))
     results = {**scores, "baselines": baselines, "gain_over_word_stems": gain, "used": used, "training": training}
     write_json(Path("metrics/scores.json"), results)
+    write_json(Path("metrics/headline.json"), headline(scores, list(training.values())))
     for scope, figures in scores.items():
         others = ", ".join(f"{name} {baseline[scope]['f1']:.1%}" for name, baseline in baselines.items())
         print(f"F1, {scope}: {figures['f1']:.1%} ({others})", file=sys.stderr)

@@ -2,10 +2,8 @@
 
 import sys
 
-import numpy as np
-
 from declv.events.data.project import EventProject, fold_file
-from declv.events.sampling.triplets import choose_triplets, random_triplets
+from declv.events.sampling.triplets import make_triplets
 from declv.io import tables
 from declv.io.files import atomic_folder
 from stages.runner import run
@@ -17,13 +15,8 @@ def main(project: EventProject) -> None:
     with atomic_folder(project.data("triplets")) as draft:
         for fold in params.folds:
             train = project.pairs_of(fold, "train")
-            if choice == "none":
-                triplets = []
-            elif choice == "random":
-                rng = np.random.default_rng([params.split.seed, fold])
-                triplets = random_triplets(train, params.distill.positive == "same_label", rng)
-            else:
-                triplets = choose_triplets(tables.RANKINGS.read(project.fold_table("rank", fold)))
+            rankings = tables.RANKINGS.read(project.fold_table("rank", fold)) if choice == "ranked" else None
+            triplets = [] if choice == "none" else make_triplets(project.corpus, train, rankings, params, fold)
             tables.TRIPLETS.write(draft / fold_file(fold), triplets)
             counts["queries"] += len(train)
             counts["triplets"] += len(triplets)

@@ -97,14 +97,16 @@ def test_an_sgld_experiment_reruns_only_training_and_what_follows_and_branches_d
     assert ran(sh(repo, "dvc exp run -S sgld.steps=10 -S train.head_lr=0.01")) == FROM_TRAIN
     sh(repo, "git commit -am second")
     diff = json.loads(sh(repo, "dvc metrics diff main other --json"))
-    assert diff["metrics/scores.json"]["all.f1"]["diff"] != 0
-    assert diff["metrics/ccc.json"]["ccc.inconsistency"]["diff"] != 0
+    assert diff["metrics/headline.json"]["all.f1"]["diff"] != 0
+    assert diff["metrics/headline-ccc.json"]["inconsistency"]["diff"] != 0
+    assert "training.negative_energy_after_sgld" in diff["metrics/headline.json"]
+    assert len(sh(repo, "dvc metrics diff main other").splitlines()) < 20
     plots = json.loads(sh(repo, "dvc plots diff main other --json"))["data"]
     assert [set(plot["revisions"]) for (plot,) in plots.values()] == [{"main", "other"}] * 3
     changes = dict(re.findall(r"other +(\w+)(?: F1)? +[\d.]+ +(\S+) \(", sh(repo, "declv compare --graphs main other")))
-    assert float(changes["all"]) == pytest.approx(100 * diff["metrics/scores.json"]["all.f1"]["diff"], abs=0.06)
+    assert float(changes["all"]) == pytest.approx(100 * diff["metrics/headline.json"]["all.f1"]["diff"], abs=0.06)
     assert float(changes["inconsistency"]) == pytest.approx(
-        diff["metrics/ccc.json"]["ccc.inconsistency"]["diff"], abs=1e-4
+        diff["metrics/headline-ccc.json"]["inconsistency"]["diff"], abs=1e-4
     )
     set_params(repo, sgld={"steps": 5}, train={"head_lr": 0.001})
     assert ran(sh(repo, "dvc repro evaluate")) == ["evaluate"]

@@ -215,6 +215,10 @@ class LlmRankParams(Section):
 class TripletsParams(Section):
     choice: Literal["ranked", "random"] = "ranked"
     """ranked: the ranker's best. random: any training pairs with the right gold labels, as an ablation."""
+    nearby_negatives: bool = False
+    """Draw the negative from the query's own document instead, and if possible with one of its events."""
+    distant_positives: bool = False
+    """Prefer a positive from another topic, or without topics from another document."""
 
 
 class ModelParams(Section):
@@ -299,6 +303,10 @@ class ContrastParams(Section):
     temperature: Positive = 0.07
     max_queries: Count = 128
     """A step with more triplets than this takes a random sample of them, which spares most of SGLD's cost."""
+    balanced: bool = False
+    """That sample has about as many causal as other queries, within sentences and across."""
+    whole_events: bool = False
+    """For shared: contrast vectors from which model.event_dropout hid no event. The head then runs twice."""
     augment: bool = False
     """A pair's cross-entropy counts once more for each triplet that has it as a positive or negative."""
 

@@ -21,9 +21,13 @@ SYSTEM = pd.DataFrame({"causal": [True, False, True, False, True, False], "forwa
 
 def test_counts_are_pooled_and_direction_is_scored_where_it_is_known():
     scores = score(GOLD, SYSTEM)
-    assert list(scores["same_sentence"].values()) == pytest.approx([1 / 2, 1 / 3, 0.4, 1 / 2])
-    assert list(scores["cross_sentence"].values()) == [1, 1, 1, 1]
-    assert list(scores["all"].values()) == pytest.approx([2 / 3, 2 / 4, 4 / 7, 2 / 3])
+    assert list(scores["same_sentence"].values()) == pytest.approx([1 / 2, 1 / 3, 0.4, 1 / 2, 0.4])
+    assert list(scores["cross_sentence"].values()) == [1, 1, 1, 1, 1]
+    assert list(scores["all"].values()) == pytest.approx([2 / 3, 2 / 4, 4 / 7, 2 / 3, 4 / 7])
+
+
+def test_a_link_that_points_the_wrong_way_is_false_and_missed_unless_it_has_no_direction():
+    assert score(GOLD, SYSTEM.assign(causal=GOLD["causal"]))["all"]["directed_f1"] == 3 / 4
 
 
 def test_no_answer_is_never_a_right_direction():

@@ -10,11 +10,12 @@ from declv.events.sampling.distill import distill, pair_vectors
 from declv.events.sampling.llm_ranker import INSTRUCTIONS, RankingJob
 from declv.events.sampling.local_ranker import LocalRanker
 from declv.events.sampling.pools import build_pools, concept_graph, find_concepts
-from declv.events.sampling.triplets import choose_triplets, random_triplets
+from declv.events.sampling.triplets import choose_triplets, make_triplets, random_triplets, stories
 from declv.events.sampling.vectors import PairVectors
 from declv.io.tables import CRITERIA
 from declv.nn.embeddings import unit
 from declv.params.events import DistillParams, LlmRankParams, PoolsParams
+from declv.params.file import parse_params
 
 
 def pools_of(corpus, train, **settings):
@@ -124,3 +125,22 @@ def test_random_partners_have_the_right_labels_and_are_never_the_query(same_labe
         assert found["positive"].map(causal).equals(wanted) and found["negative"].map(causal).equals(~wanted)
         assert not found[["positive", "negative"]].eq(found["query"], axis=0).any(axis=None)
     assert random_triplets(train.head(3), same_label, np.random.default_rng(0))["query"].tolist() == [11, 12]
+
+
+@pytest.mark.parametrize("positive", ["same_label", "causal"])
+def test_hard_triplets_cannot_be_solved_by_their_story(corpus, positive):
+    train = corpus.pairs_in([document.id for document in corpus.documents[1::2]])
+    hard = {"triplets": {"nearby_negatives": True, "distant_positives": True}, "distill": {"positive": positive}}
+    triplets = make_triplets(corpus, train, None, parse_params(hard), 0)
+    query, near, far = (train.loc[triplets[name]].reset_index() for name in ("query", "negative", "positive"))
+    assert far["causal"].equals(query["causal"] | (positive == "causal")) and near["causal"].equals(~far["causal"])
+    assert (stories(corpus)[far["pair"]] != stories(corpus)[query["pair"]]).all()
+    assert (near["document"] == query["document"]).mean() > 0.95 and (near["pair"] != query["pair"]).all()
+    assert ((near["first"] == query["first"]) | (near["second"] == query["second"]))[query["causal"]].mean() > 0.5
+
+
+def test_a_ranked_positive_from_another_story_beats_a_better_one_from_the_querys():
+    rankings = pd.DataFrame({"query": 0, "candidate": [1, 2, 3], "positive": [True, True, False], "rank": [0, 1, 0]})
+    rankings = rankings.assign(logic=[5, 1, 1], scene=1, syntax=1, events=1)
+    assert choose_triplets(rankings)["positive"].tolist() == [1]
+    assert choose_triplets(rankings, np.array([0, 0, 1, 0]))["positive"].tolist() == [2]

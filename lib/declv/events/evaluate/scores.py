@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from declv.events.data.pairs import Corpus
 from declv.events.model.thresholds import Thresholds
-from declv.metrics import Figures, Sample, describe, interval
+from declv.metrics import Counts, Figures, Sample, describe, interval
 
 
 def scopes(pairs: pd.DataFrame) -> dict[str, pd.Series]:
@@ -25,13 +25,19 @@ def _figures(gold: pd.DataFrame, system: pd.DataFrame, scope: pd.Series, sample:
     directed = scope & (gold["direction"] != 0)
     right_way = directed & (system["forward"] >= 0.5).where(gold["direction"] > 0, system["forward"] < 0.5)
     counts = sample.counts(gold["causal"] & scope, system["causal"] & scope)
-    return counts.figures() | {"direction_accuracy": sample.ratio(right_way, directed)}
+    right = scope & gold["causal"] & system["causal"] & (right_way | ~directed)
+    totals = (sample.sum(mask) for mask in (right, system["causal"] & scope, gold["causal"] & scope))
+    return counts.figures() | {
+        "direction_accuracy": sample.ratio(right_way, directed),
+        "directed_f1": Counts.from_totals(*totals).f1,
+    }
 
 
 def score(gold: pd.DataFrame, system: pd.DataFrame, resamples: int = 0) -> dict[str, dict[str, Any]]:
     """Score `system`'s `causal` and `forward` against rows of the pairs table with the same index.
 
-    Direction is scored on all gold links that have one, found or not; a null `forward` is wrong.
+    Direction is scored on all gold links that have one, found or not; a null `forward` is wrong. For `directed_f1`, a
+    link that points the wrong way is both false and missed.
     With `resamples`, F1 gets a 95% interval.
     """
     result, sample = {}, Sample.of(gold["document"], resamples)
@@ -84,3 +90,11 @@ def word_stems(corpus: Corpus, train: pd.DataFrame, dev: pd.DataFrame, test: pd.
     return pd.DataFrame(
         {"causal": Thresholds.choose(dev, "best_f1").decide(test), "forward": _majority_direction(train, test)}
     )
+
+
+def headline(scores: dict[str, dict[str, Any]], training: list[dict[str, Any]]) -> dict[str, Any]:
+    """The figures for `dvc metrics diff`, few enough for one screen. Those of `training` are means over the folds."""
+    shown = {scope: {"f1": figures["f1"]} for scope, figures in scores.items()}
+    shown["all"] = {name: scores["all"][name] for name in ("precision", "recall", "f1", "directed_f1")}
+    means = pd.DataFrame(training).filter(regex="^dev_(average|f1)|contrast_loss|energy").mean()
+    return shown | {"training": means.to_dict()}

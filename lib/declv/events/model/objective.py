@@ -1,6 +1,8 @@
 """DECLV's training objective (Eq. 10-12), with losses for direction, coreference and causal consistency added."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +61,22 @@ def dev_figures(dev: pd.DataFrame, rule: ThresholdRule) -> dict[str, float]:
     }
 
 
+class _Streams(NamedTuple):
+    """Each source of noise has its own, apart from dropout's. A param then changes no draw but those that it is for."""
+
+    queries: np.random.Generator
+    sgld: np.random.Generator
+    views: np.random.Generator
+
+
+@contextmanager
+def _drawing_from(stream: np.random.Generator) -> Iterator[None]:
+    """PyTorch's draws on the CPU are seeded by `stream` in the block, and go on after it as if it hadn't run."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(stream.integers(2**62)))
+        yield
+
+
 class Objective(Task):
     """A scorer's training task. It reads only the labels of `train` and `dev`, which are rows of `corpus.pairs`."""
 
@@ -87,6 +105,8 @@ class Objective(Task):
         weights = scope * (1 + np.bincount(repeats, minlength=len(corpus.ends)))
         self._labels[:, 2] = weights / weights[train["pair"]].mean()
         self._labels[np.concatenate([group.ids for group in groups]), 3] = coreferent(groups)
+        self._kinds = (2 * (corpus.pairs["distance"] > 0).to_numpy() + self._labels[:, 0]).astype(np.int64)
+        self._streams = _Streams(*np.random.default_rng(params.seed).spawn(3))
         self._partners = np.full((len(corpus.ends), 2), -1)
         self._partners[triplets["query"]] = triplets[["positive", "negative"]]
 
@@ -95,6 +115,7 @@ class Objective(Task):
         return train.encoder_lr if parameter.startswith("scorer.encoder.") else train.head_lr
 
     def batches(self, epoch: int, rng: np.random.Generator) -> list[list[DocumentPairs]]:
+        self._streams = _Streams(*rng.spawn(3))
         units, size = [self._units[i] for i in rng.permutation(len(self._units))], self._params.train.batch_size
         return [units[start : start + size] for start in range(0, len(units), size)]
 
@@ -108,10 +129,30 @@ class Objective(Task):
         if not len(rows := np.flatnonzero(ready)):
             return None
         if len(rows) > (most := self._params.contrast.max_queries):
-            rows = rows[torch.randperm(len(rows))[:most].numpy()]
+            kinds = self._kinds[pairs[rows]]
+            odds = 1 / np.bincount(kinds)[kinds] if self._params.contrast.balanced else np.ones(len(rows))
+            rows = self._streams.queries.choice(rows, most, replace=False, p=odds / odds.sum())
         wanted = partners[rows].ravel()
-        found = self.bank.fetch(wanted, pairs, z) if self.bank else self.scorer([self._single[p] for p in wanted]).z
+        with _drawing_from(self._streams.queries):
+            found = self.bank.fetch(wanted, pairs, z) if self.bank else self.scorer([self._single[p] for p in wanted]).z
         return z.index_select(0, self.scorer.encoder.tensor(rows)), found.unflatten(0, (-1, 2))
+
+    def _contrast(self, pairs: np.ndarray, scores: Scores) -> dict[str, Tensor]:
+        """The contrastive loss, and the mean energies behind it; nothing if no query has its partners yet."""
+        params = self._params
+        z = scores.whole_z() if params.contrast.whole_events and scores.whole_z else scores.z
+        if not (triplets := self._triplets(pairs, z)):
+            return {}
+        energy, (positive, negative) = self.energy.given(triplets[0]), triplets[1].unbind(dim=1)
+        with _drawing_from(self._streams.sgld):
+            harder = langevin(energy, negative, params.sgld)
+        near, far = energy(positive), energy(harder)
+        return {
+            "contrast_loss": info_nce(near, far, params.contrast.temperature),
+            "positive_energy": near.mean(),
+            "negative_energy": energy(negative.detach()).mean(),
+            "negative_energy_after_sgld": far.mean(),
+        }
 
     def loss(self, batch: Sequence[DocumentPairs]) -> tuple[Tensor, dict[str, Tensor]]:
         params, scores = self._params, self.scorer(batch)
@@ -129,15 +170,13 @@ class Objective(Task):
         if scores.same_event is not None:
             total = total + cross_entropy(scores.same_event, same_event)
 
-        if params.contrast.weight and (triplets := self._triplets(pairs, scores.z)):
-            query, (positive, negative) = triplets[0], triplets[1].unbind(dim=1)
-            energy = self.energy.given(query)
-            harder = langevin(energy, negative, params.sgld)
-            terms["contrast_loss"] = info_nce(energy(positive), energy(harder), params.contrast.temperature)
+        if params.contrast.weight and (contrast := self._contrast(pairs, scores)):
+            terms |= contrast
             total = total + params.contrast.weight * terms["contrast_loss"]
 
         if params.ccc.weight:
-            terms["ccc_loss"] = graph_loss(batch, scores, params.ccc.train_views)
+            with _drawing_from(self._streams.views):
+                terms["ccc_loss"] = graph_loss(batch, scores, params.ccc.train_views)
             total = total + params.ccc.weight * terms["ccc_loss"]
         return total, terms
 

@@ -44,6 +44,8 @@ class Scores(NamedTuple):
     """The logit of "the two are mentions of one event", from a scorer that predicts it."""
     events: Callable[[], Tensor] | None = None
     """Returns all groups' `event_vectors`, concatenated, from a scorer whose forward pass computes them."""
+    whole_z: Callable[[], Tensor] | None = None
+    """Returns `z` with no event hidden, from a scorer that hides some in training."""
 
 
 class Scorer(nn.Module, ABC):

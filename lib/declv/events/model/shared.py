@@ -108,13 +108,12 @@ class SharedScorer(Scorer):
     def _inputs(self, outputs: Sequence[EncoderOutput]) -> Tensor:
         return self.scalers["events"](torch.cat([output.in_context for output in outputs]))
 
-    def _events(self, inputs: Tensor) -> Tensor:
-        events = self.event(inputs)
+    def _hidden(self, events: Tensor) -> Tensor:
         # Dropping a whole event's vector stops the model recalling its story, so it judges the pair as if unseen.
         return events * (torch.rand_like(events[:, :1]) >= self._params.event_dropout) if self.training else events
 
     def event_vectors(self, group: DocumentPairs) -> Tensor:
-        return self._events(self._inputs(self.encoder([marked(group)]))).float()
+        return self._hidden(self.event(self._inputs(self.encoder([marked(group)])))).float()
 
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
         outputs, tensor, params = self.encoder(list(map(marked, groups))), self.encoder.tensor, self._params
@@ -123,17 +122,10 @@ class SharedScorer(Scorer):
         distance = np.concatenate([group.distance for group in groups])
         cosines = torch.cat([r.cosines(g.first, g.second) for r, g in zip(outputs, groups, strict=True)])
 
-        # The gradient of `index_select` is summed in a fixed order on a CPU; that of `events[first]` is not.
-        events = self._events(inputs := self._inputs(outputs))
-        a, b = events.index_select(0, tensor(first)), events.index_select(0, tensor(second))
-        as_first, as_second = self.alone(events).chunk(2, dim=1)
-        hidden = (
-            as_first.index_select(0, tensor(first))
-            + as_second.index_select(0, tensor(second))
-            + self.together(torch.cat([a * b, (a - b).abs(), _COSINE_WEIGHT * self.scalers["cosines"](cosines)], 1))
-            + self.sentences_apart(tensor(np.digitize(distance, _STEPS)))
-            + self.events_apart(tensor(np.digitize(second - first, _STEPS)))
-        )
+        inputs, likeness = self._inputs(outputs), _COSINE_WEIGHT * self.scalers["cosines"](cosines)
+        shown = self._hidden(whole := self.event(inputs))
+        sentences = self.sentences_apart(tensor(np.digitize(distance, _STEPS)))
+        rest = (sentences + self.events_apart(tensor(np.digitize(second - first, _STEPS)))).float()
         if windows := list(_windows(groups, outputs)):
             same_sentence = tensor(distance == 0)
             context = torch.cat([self.context(window, same_sentence[rows]) for rows, window in windows])
@@ -141,12 +133,20 @@ class SharedScorer(Scorer):
             near = params.attention_weight * self.attention(attention) + params.context_weight * self.from_context(
                 context
             )
-            hidden = hidden.index_add(0, torch.cat([rows for rows, _ in windows]), near.float())
+            rest = rest.index_add(0, torch.cat([rows for rows, _ in windows]), near.float())
 
-        z = self.to_z(hidden).float()
+        def vectors(events: Tensor) -> Tensor:
+            # The gradient of `index_select` is summed in a fixed order on a CPU; that of `events[first]` is not.
+            a, b = events.index_select(0, tensor(first)), events.index_select(0, tensor(second))
+            as_first, as_second = self.alone(events).chunk(2, dim=1)
+            alone = as_first.index_select(0, tensor(first)) + as_second.index_select(0, tensor(second))
+            return self.to_z(alone + self.together(torch.cat([a * b, (a - b).abs(), likeness], 1)) + rest).float()
+
+        z = vectors(shown)
         with torch.autocast(z.device.type, enabled=False):
             link, forward, same_event = self.output(z).unbind(dim=1)
-        return Scores(link, forward, z, same_event if params.coreference_share else None, lambda: self.event[1](inputs))
+        same = same_event if params.coreference_share else None
+        return Scores(link, forward, z, same, lambda: self.event[1](inputs), lambda: vectors(whole))
 
     def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
         link = super().probabilities(groups, scores)

@@ -20,7 +20,7 @@ from declv.nn.loop import Schedule, fit
 from declv.nn.pretrained import revision
 from declv.params.schema import Params
 
-VERSION = 1
+VERSION = 2
 """A part of the key of checkpoints. Raise it when a change to the code changes training."""
 
 
