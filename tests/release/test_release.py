@@ -107,7 +107,9 @@ def test_new_models_are_stored_under_the_same_names(recorded, tmp_path):
     for kind, folder in ((Model, "models/own/fold-0"), (DialogueModel, "models/dialogue-own/fold-0-seed-0")):
         (copy := tmp_path / kind.__name__).mkdir()
         kind.load(Path(folder)).save(copy)
-        assert contents(copy, "*").items() <= contents(Path(folder), "*").items()
+        new, old = contents(copy, "*"), contents(Path(folder), "*")
+        assert_keeps(json.loads(new.pop("declv.json")), json.loads(old["declv.json"]))
+        assert new.items() <= old.items()
 
 
 def test_the_llm_cache_answers_with_no_server(recorded, capsys):

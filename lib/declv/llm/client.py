@@ -167,7 +167,7 @@ class LlmClient:
     def _connect(self) -> openai.AsyncOpenAI:
         # The package would otherwise pass on what the environment holds for OpenAI's own servers.
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-        names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name.lower() != "authorization"]
+        names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name != "Authorization"]
         key = _api_key(self._params)
         headers: Any = {**dict.fromkeys(filter(None, names), openai.omit), "Authorization": f"Bearer {key}"}
         return openai.AsyncOpenAI(
