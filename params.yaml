@@ -8,8 +8,8 @@ folds: [0]
 corpus:
   # Outputs go to data/NAME and models/NAME.
   name: sample
-  # The first six read `path`, whose content tells which it is. esc, ctb, ecb, semeval and gum are downloaded, or read
-  # from DECLV_MIRROR. ecb has events and chains, but no links to train on.
+  # jsonl, brat, doccano, label-studio, webanno and maven read `path`, whose content tells which it is. esc, ctb, ecb,
+  # semeval and gum are downloaded, or read from DECLV_MIRROR. ecb has no links to train on.
   format: jsonl
   path: data/sample/corpus.jsonl
   encoding: utf-8

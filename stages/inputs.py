@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from declv.errors import DeclvError
+from declv.errors import notice
 from declv.io.files import write_json
 from declv.io.project import Project
 from stages.runner import run
@@ -36,13 +36,13 @@ def _bring(source: str | Path, target: str | Path) -> None:
 
 
 def main(project: Project) -> None:
-    here = Path.cwd().resolve()
-    for param, path in _named(project.params.model_dump()) if here != project.workspace else ():
-        if path.is_absolute() or not (source := project.workspace / path).exists():
+    is_copy = Path.cwd().resolve() != project.workspace
+    for param, path in _named(project.params.model_dump()) if is_copy else ():
+        if path.is_absolute() or path.is_symlink() or not (source := project.workspace / path).exists():
             continue
-        if here not in path.resolve().parents:
-            raise DeclvError(f"{param} is '{path}', which an experiment's copy can't reach. Give its absolute path.")
-        if source.is_dir():
+        if ".." in path.parts:
+            notice(f"warning: {param} is '{path}', which an experiment's copy can't reach. Give its absolute path.")
+        elif source.is_dir():
             shutil.copytree(source, path, copy_function=_bring, dirs_exist_ok=True)
         else:
             _bring(source, path)

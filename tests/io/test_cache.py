@@ -38,7 +38,7 @@ def test_damage_anywhere_gives_no_wrong_value_and_the_cache_heals(tmp_path):
 
 
 def test_no_paid_entry_is_lost_in_silence(tmp_path):
-    stops = 0
+    kept = []
     for path in damaged_copies(tmp_path):
         before = path.read_bytes()
         try:
@@ -47,8 +47,9 @@ def test_no_paid_entry_is_lost_in_silence(tmp_path):
             (old,), found = tmp_path.glob(f"{path.name}.damaged-*"), found_in(Cache(path, paid=True))
             assert f"{len(found)} of its entries could be kept, and the old file is now {old.name}" in str(stop)
             assert old.read_bytes() == before and found.items() <= ENTRIES.items()
-            stops += 1
-    assert stops > 50
+            kept.append(len(found))
+    # Only damage to the header, or to the root of a table, loses more than a page's entries.
+    assert len(kept) > 50 and sum(count < len(ENTRIES) / 2 for count in kept) <= 5
 
 
 def test_the_first_release_can_share_the_file(tmp_path):

@@ -72,11 +72,36 @@ def test_a_fault_is_retried_and_if_it_lasts_is_counted_and_never_guessed(client,
 
 @pytest.mark.parametrize(("fault", "reason"), OUTAGES)
 def test_an_outage_is_retried_and_if_it_lasts_gives_no_result(client, server, fault, reason):
-    server.script = [fault, good_reply, fault, fault]
-    with pytest.raises(DeclvError, match=rf"to 1 request \({reason}\). Run again"):
-        client(deadline=1.5 if fault == "keep alive" else 60.0).ask(requests(3))
-    assert client().ask(requests(3)).values == dict.fromkeys(range(3), GOOD)
+    server.script, server.default = [fault, good_reply], fault
+    with pytest.raises(DeclvError, match=rf"\({reason}\). Run again"):
+        client(deadline=1.5 if fault == "keep alive" else 60.0).ask(requests(2))
     assert len(server.requests) == 6
+
+
+def test_what_a_short_outage_hit_is_asked_again(client, server):
+    server.script = [good_reply, 503, 503]
+    answers = client().ask(requests(3))
+    assert (answers.values, answers.failures) == (dict.fromkeys(range(3), GOOD), {})
+
+
+@pytest.mark.parametrize("fault", [400, 500, completion("")])
+def test_requests_that_a_working_server_always_fails_are_counted_however_many_in_a_row(client, server, fault):
+    server.default = lambda data: fault if int(data["query"]) > 1 else good_reply(data)
+    for _ in range(2):
+        answers = client(attempts=1).ask(requests(40))
+        assert (len(answers.values), len(answers.failures)) == (2, 38)
+
+
+def test_a_busy_server_is_never_the_requests_fault(client, server):
+    server.default = lambda data: 429 if data["query"] == "1" else good_reply(data)
+    with pytest.raises(DeclvError, match=r"some requests \(HTTP 429\)"):
+        client().ask(requests(3))
+
+
+def test_refusals_at_the_end_are_an_outage_if_the_server_refuses_all(client, server):
+    server.script, server.default = [good_reply] * 5, (400, "No models loaded")
+    with pytest.raises(DeclvError, match=r"the last requests \(HTTP 400\)"):
+        client().ask(requests(8))
 
 
 @pytest.mark.parametrize("fault", [503, 400, completion("no")])
@@ -122,13 +147,18 @@ def test_a_model_that_thinks_gets_room_for_that_within_the_budget(client, server
 
 
 def test_an_estimate_over_the_budget_is_told_first_and_counts_only_what_is_unsent(client, server, capsys):
-    client(budget=0.001).foresee(requests(60))
-    assert "60 requests are still to send, for about $0.01, but llm.budget is $0.001" in capsys.readouterr().err
+    def ask(**settings):
+        (own := client(budget=0.001, **settings)).foresee(requests(60))
+        return own.ask(requests(60))
+
     with pytest.raises(DeclvError, match="Nothing was sent"):
-        client(budget=0.001, over_budget="refuse").foresee(requests(60))
+        ask(over_budget="refuse")
     assert server.requests == []
+    with pytest.raises(DeclvError, match=r"Stopped at llm\.budget"):
+        ask()
+    assert "60 requests are still to send, for about $0.01, but llm.budget is $0.001" in capsys.readouterr().err
     client().ask(requests(58))
-    client(budget=0.001, over_budget="refuse").foresee(requests(60))
+    assert len(ask(over_budget="refuse").values) == 60
 
 
 def test_keep_alive_lines_and_fences_around_a_reply_do_no_harm(client, server):
@@ -157,13 +187,6 @@ def test_a_server_that_never_answers_well_is_given_up(client, server):
     with pytest.raises(DeclvError, match=r"requests in a row \(invalid JSON\)"):
         client().ask(requests(500))
     assert len(server.requests) == 2 * MAX_FAILURES_IN_A_ROW
-
-
-def test_requests_that_always_fail_do_not_block_a_rerun(client, server):
-    server.default = lambda data: good_reply(data) if int(data["query"]) % 2 else completion("")
-    client().ask(requests(4 * MAX_FAILURES_IN_A_ROW))
-    answers = client().ask(requests(6 * MAX_FAILURES_IN_A_ROW))
-    assert len(answers.values) == len(answers.failures) == 3 * MAX_FAILURES_IN_A_ROW
 
 
 def test_the_request_is_as_deepseek_documents_it(client, server):

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from declv.io.files import atomic_file, atomic_folder, sha256
 FORMAT = 1
 _NO_DAMAGE = ("FULL", "IOERR", "BUSY", "LOCKED", "READONLY", "CANTOPEN", "PERM")
 """SQLite's errors that are the machine's, and not the file's."""
+_LEAST_ROW_BYTES = 100
 _ROWS = "SELECT key, value, checksum FROM entries LEFT JOIN checksums USING (key)"
 
 
@@ -91,17 +93,27 @@ class Cache:
         (report,) = self._db.execute("PRAGMA integrity_check(1)").fetchone()
         return report == "ok" and all(_is_whole(*row) for row in self._db.execute(_ROWS))
 
-    def _readable(self) -> Iterator[tuple[str, bytes]]:
-        """From both ends, since a scan stops at the damage."""
-        for order in ("ASC", "DESC"):
+    def _surviving(self, table: str) -> Iterator[tuple[Any, Any]]:
+        """A table's readable rows. They are asked for by number, since a scan would end at the first damage."""
+        most = self._path.stat().st_size // _LEAST_ROW_BYTES
+        try:
+            (last,) = self._db.execute(f"SELECT max(rowid) FROM {table}").fetchone()
+        except sqlite3.DatabaseError:
+            last = None
+        for number in range(1, min(last or most, most) + 1):
             with suppress(sqlite3.DatabaseError):
-                rows = self._db.execute(f"{_ROWS} ORDER BY entries.rowid {order}")
-                yield from (row[:2] for row in rows if _is_whole(*row) and "\0" not in row[0])
+                yield from self._db.execute(f"SELECT * FROM {table} WHERE rowid = ?", (number,)).fetchall()
+
+    def _readable(self) -> Iterator[tuple[str, bytes]]:
+        checksums, rows = dict(self._surviving("checksums")), self._surviving("entries")
+        return ((key, value) for key, value in rows if _is_whole(key, value, checksums.get(key)) and "\0" not in key)
 
     def _rebuild(self) -> None:
         old = self._path.with_name(f"{self._path.name}.damaged-{time.time_ns()}")
         with atomic_file(self._path) as draft, closing(Cache(draft)) as fresh, closing(self._db):
-            fresh.put(self._readable())
+            rows = self._readable()
+            while some := list(islice(rows, 100)):
+                fresh.put(some)
             (count,) = fresh._db.execute("SELECT count(*) FROM entries").fetchone()
             if self._paid:
                 shutil.copyfile(self._path, old)

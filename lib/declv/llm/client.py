@@ -12,7 +12,18 @@ import openai
 from tqdm import tqdm
 
 from declv.errors import DeclvError, notice
-from declv.llm.failures import MODERATED, Outage, Refusal, content, http_failure, parsed, unusable
+from declv.llm.failures import (
+    CUT_OFF,
+    HINTS,
+    MAY_BE_THE_REQUESTS,
+    MODERATED,
+    Outage,
+    Refusal,
+    content,
+    http_failure,
+    parsed,
+    unusable,
+)
 from declv.llm.replies import Reply, ReplyStore
 from declv.llm.request import Answers, BadReply, Request, Usage
 from declv.params.base import LlmParams, Prices
@@ -79,25 +90,19 @@ class LlmClient:
         self._params, self._store, self._send_schemas = params, store, send_schemas
         self.budget = Budget(params.budget, params.prices)
         self._given_up: dict[str, BadReply] = {}
-        self._in_a_row: list[Request] = []
-        """Those that have failed since the last valid reply."""
+        self._failures_in_a_row: list[BadReply] = []
+        self._answered: Request | None = None
+        """One that has a valid reply. Sending it again tells a failing server from requests that fail."""
+        self._has_replied, self._over_budget = False, ""
 
     def foresee(self, requests: Iterable[Request], later: Usage | None = None) -> None:
-        """Before a stage's first request, holds its estimate against the budget. `later` ones depend on replies."""
-        params, (total, unsent) = self._params, self._store.forecast(requests)
-        if later and (unsent.requests or not total.requests):
-            unsent += later
-        if (dollars := unsent.dollars(params.prices)) <= params.budget:
-            return
-        over = (
-            f"{'Up to ' * bool(later and later.requests)}{unsent.requests:,} requests are still to send, for about "
-            f"${dollars:,.2f}, but llm.budget is ${params.budget:g}."
-        )
-        if params.over_budget == "refuse":
-            raise DeclvError(
-                f"{over} Nothing was sent. Raise it, or set llm.over_budget to warn to spend it on a part."
+        """Holds a stage's estimate against the budget, to tell before its first request. `later` ones may follow."""
+        params, unsent = self._params, self._store.forecast(requests)[1] + (later or Usage())
+        if (dollars := unsent.dollars(params.prices)) > params.budget:
+            self._over_budget = (
+                f"{'Up to ' * bool(later and later.requests)}{unsent.requests:,} requests are still to send, for about "
+                f"${dollars:,.2f}, but llm.budget is ${params.budget:g}."
             )
-        notice(f"warning: {over} The stage will stop there, and keep its replies.")
 
     def ask(self, requests: Iterable[Request], total: int | None = None, follow_up: bool = False) -> Answers:
         """Answers `requests` from the cache or the server. Valid replies are cached on arrival, so a kill loses none.
@@ -107,12 +112,17 @@ class LlmClient:
         """
         answers = Answers()
         with tqdm(requests, f"Asking {self._params.model}", total, unit="request", delay=2) as progress:
-            asyncio.run(self._ask_all(iter(progress), answers))
-        failures = list(self._given_up.values())
-        if outages := [failure for failure in failures if isinstance(failure, Outage)]:
-            raise unusable(self._params, f"{len(outages):,} request{'s' * (len(outages) > 1)}", outages[-1])
+            missed = asyncio.run(self._ask_all(iter(progress), answers))
+        # The server is up now, so what an outage hit gets a second round.
+        for request in missed:
+            self._given_up.pop(self._store.key(request), None)
+            answers.failures.pop(request.name, None)
+        missed = asyncio.run(self._ask_all(iter(missed), answers))
+        failures = (self._given_up[self._store.key(request)] for request in missed)
+        if lasting := [failure for failure in failures if str(failure) not in MAY_BE_THE_REQUESTS]:
+            raise unusable(self._params, "some requests", lasting[-1])
         if answers.failures and not answers.values and not follow_up:
-            raise unusable(self._params, "any request", failures[-1])
+            raise unusable(self._params, "any request", [*self._given_up.values()][-1])
         return answers
 
     def report(self, answers: Answers, consequence: str) -> None:
@@ -120,12 +130,15 @@ class LlmClient:
         print(f"Sent {self.budget.used.requests:,} requests for ${self.budget.spent:.4f}.", file=sys.stderr)
         if answers.failures:
             reasons = ", ".join(f"{reason}: {count:,}" for reason, count in answers.reasons().items())
+            hint = f" {HINTS[CUT_OFF]}" * (CUT_OFF in answers.reasons())
             print(
-                f"warning: no valid reply to {len(answers.failures):,} requests ({reasons}). {consequence}",
+                f"warning: no valid reply to {len(answers.failures):,} requests ({reasons}). {consequence}{hint}",
                 file=sys.stderr,
             )
 
-    async def _ask_all(self, requests: Iterator[Request], answers: Answers) -> None:
+    async def _ask_all(self, requests: Iterator[Request], answers: Answers) -> list[Request]:
+        """Returns the requests that an outage left unanswered. Raises if the server is still failing at the end."""
+        missed: list[Request] = []
         in_flight: dict[str, asyncio.Task[Reply | BadReply]] = {}
         stops: list[DeclvError] = []
         connections: list[openai.AsyncOpenAI] = []
@@ -151,20 +164,31 @@ class LlmClient:
                     break
                 if isinstance(reply, BadReply):
                     answers.failures[request.name] = str(reply)
+                    missed.extend([request] * isinstance(reply, Outage))
                 else:
+                    self._answered = request
                     answers.values[request.name] = request.parse(reply.value)
                     answers.model_of[request.name] = reply.model
                     answers.paid[self._store.key(request)] = reply.usage
 
         try:
             await asyncio.gather(*(work() for _ in range(self._params.concurrency)))
+            last = [failure for failure in self._failures_in_a_row if isinstance(failure, Outage | Refusal)]
+            if last and connections and not stops:
+                await self._check_server(connections[0], "the last requests", last[-1], stops)
         finally:
             for connection in connections:
                 await connection.close()
         if stops:
             raise stops[0]
+        return missed
 
     def _connect(self) -> openai.AsyncOpenAI:
+        if self._over_budget and self._params.over_budget == "refuse":
+            raise DeclvError(f"{self._over_budget} Nothing was sent. Raise it, or set llm.over_budget to warn.")
+        if self._over_budget:
+            notice(f"warning: {self._over_budget} The stage stops when that is spent, and keeps its replies.")
+            self._over_budget = ""
         # The package would otherwise pass on what the environment holds for OpenAI's own servers.
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
         names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name != "Authorization"]
@@ -178,30 +202,40 @@ class LlmClient:
             default_headers=headers,
         )
 
-    async def _try(self, connection: openai.AsyncOpenAI, request: Request, stops: list[DeclvError]) -> Reply | BadReply:
+    async def _attempts(
+        self, connection: openai.AsyncOpenAI, request: Request, stops: list[DeclvError]
+    ) -> Reply | BadReply:
         """Sends a request with retries, and returns a valid reply or the last failure."""
         for attempt in range(self._params.attempts):
             try:
-                reply = await self._send(connection, request, attempt)
+                return await self._send(connection, request, attempt)
             except BadReply as error:
                 failure = error.with_traceback(None)
-                if stops or isinstance(failure, Refusal) or attempt + 1 == self._params.attempts:
-                    break
-                backoff = self._params.backoff * 2**attempt * random.uniform(0.5, 1)
-                await asyncio.sleep(min(_MAX_WAIT, max(backoff, failure.wait if isinstance(failure, Outage) else 0)))
-            else:
-                self._store.put(request, reply)
-                # The server works, so those requests failed for reasons of their own.
-                while self._in_a_row:
-                    self._store.note_failure(self._in_a_row.pop())
-                return reply
-        self._given_up[self._store.key(request)] = failure
-        # Moderation refuses whole stories. And on a rerun old failures come in a row, since all between are cached.
-        if isinstance(failure, Outage) or not (str(failure) == MODERATED or self._store.has_failed(request)):
-            self._in_a_row.append(request)
-        if len(self._in_a_row) >= MAX_FAILURES_IN_A_ROW:
-            raise unusable(self._params, f"{MAX_FAILURES_IN_A_ROW} requests in a row", failure)
+            if stops or isinstance(failure, Refusal) or attempt + 1 == self._params.attempts:
+                break
+            backoff = self._params.backoff * 2**attempt * random.uniform(0.5, 1)
+            await asyncio.sleep(min(_MAX_WAIT, max(backoff, failure.wait if isinstance(failure, Outage) else 0)))
         return failure
+
+    async def _check_server(
+        self, connection: openai.AsyncOpenAI, what: str, failure: BadReply, stops: list[DeclvError]
+    ) -> None:
+        """Raises unless the server still answers a request that it has answered before."""
+        self._failures_in_a_row = []
+        if not self._answered or isinstance(await self._attempts(connection, self._answered, stops), BadReply):
+            raise unusable(self._params, what, failure)
+
+    async def _try(self, connection: openai.AsyncOpenAI, request: Request, stops: list[DeclvError]) -> Reply | BadReply:
+        if isinstance(result := await self._attempts(connection, request, stops), Reply):
+            self._store.put(request, result)
+            self._failures_in_a_row = []
+            return result
+        self._given_up[self._store.key(request)] = result
+        # Moderation refuses whole stories, and shows that the server works.
+        self._failures_in_a_row += [result] * (str(result) != MODERATED)
+        if len(self._failures_in_a_row) >= MAX_FAILURES_IN_A_ROW and not stops:
+            await self._check_server(connection, f"{MAX_FAILURES_IN_A_ROW} requests in a row", result, stops)
+        return result
 
     def _format(self, request: Request) -> Any:
         if self._send_schemas and request.schema:
@@ -228,6 +262,7 @@ class LlmClient:
                     temperature=0.5 if attempt else 0,
                     extra_body={"thinking": {"type": "disabled"}} if params.disable_thinking else None,
                 )
+            self._has_replied = True
             body = parsed(response.content, Outage("a blank or broken response"))
             used = _reported_usage(body, request)
             request.parse(value := content(body))
@@ -236,7 +271,9 @@ class LlmClient:
             raise Outage("past the deadline") from None
         except openai.APIStatusError as error:
             used = Usage(requests=1)
-            raise http_failure(error.response, params, self._send_schemas and bool(request.schema)) from None
+            raise http_failure(
+                error.response, params, self._send_schemas and bool(request.schema), self._has_replied
+            ) from None
         except openai.APIConnectionError:
             raise Outage("no connection") from None
         finally:

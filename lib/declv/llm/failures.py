@@ -9,6 +9,8 @@ from declv.llm.request import BadReply
 from declv.params.base import LlmParams
 
 CUT_OFF, MODERATED = "cut off", "refused by moderation"
+MAY_BE_THE_REQUESTS = ("HTTP 500", "past the deadline")
+"""Of the outages, those that a working server may give to one request each time."""
 _FINAL = {
     401: "The server refused the key in {key_variable}. Put a valid key in that variable.",
     402: "The account behind {key_variable} has no balance. Top it up.",
@@ -20,14 +22,16 @@ _SETTINGS = {
         "The server has no model '{model}'. Correct llm.model."
     ),
     r"response_format|json_schema": "The server doesn't take the response format {format}.",
-    r"\bthinking\b": "The server doesn't take DeepSeek's setting for thinking. Set llm.disable_thinking to false.",
+    r"(argument|field|parameter|propert|extra).{0,80}\bthinking\b": (
+        "The server doesn't take DeepSeek's setting for thinking. Set llm.disable_thinking to false."
+    ),
 }
 """By the words of a 400 or 422, which DeepSeek gives for all of these."""
 _FORMATS = {
     True: "json_schema. Turn dialogue_llm.json_schema and dialogue_generator.json_schema off",
     False: "json_object, which declv needs. Use another server or llm.model",
 }
-_HINTS = {
+HINTS = {
     CUT_OFF: "If the model reasons before it answers, raise llm.thinking_tokens.",
     MODERATED: "The server won't discuss these texts. Use another.",
 }
@@ -45,14 +49,15 @@ class Outage(BadReply):
         self.wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0.0
 
 
-def http_failure(response: Any, params: LlmParams, sent_schema: bool) -> BadReply | DeclvError:
-    """The server's own words are left out, since some quote the key."""
+def http_failure(response: Any, params: LlmParams, sent_schema: bool, has_replied: bool) -> BadReply | DeclvError:
+    """The server's own words are left out, since some quote the key. Once it `has_replied`, the settings are right."""
     status, words = response.status_code, response.text[:2000].lower()
     if status in (408, 409, 429) or status >= 500:
         return Outage(f"HTTP {status}", response.headers.get("retry-after", ""))
     if "content exists risk" in words:
         return Refusal(MODERATED)
-    if fix := _FINAL.get(status) or next((fix for sign, fix in _SETTINGS.items() if re.search(sign, words)), None):
+    settings = (fix for sign, fix in _SETTINGS.items() if not has_replied and re.search(sign, words))
+    if fix := _FINAL.get(status) or next(settings, None):
         fix = fix.format(key_variable=params.key_variable, model=params.model, format=_FORMATS[sent_schema])
         return DeclvError(f"HTTP {status} from {params.base_url}. {fix}")
     return Refusal(f"HTTP {status}")
@@ -83,7 +88,7 @@ def content(body: Any) -> Any:
 
 
 def unusable(params: LlmParams, what: str, failure: BadReply) -> DeclvError:
-    hint = _HINTS.get(str(failure)) or (
+    hint = HINTS.get(str(failure)) or (
         "Check llm.base_url and llm.model; a server other than DeepSeek may need llm.disable_thinking=false."
     )
     if isinstance(failure, Outage):

@@ -40,12 +40,6 @@ class ReplyStore:
     def put(self, request: Request, reply: Reply) -> None:
         self._cache.put([(self.key(request), json.dumps(asdict(reply)).encode())])
 
-    def note_failure(self, request: Request) -> None:
-        self._cache.put([(content_key("failed", self.key(request)), b"")])
-
-    def has_failed(self, request: Request) -> bool:
-        return self._cache.get(content_key("failed", self.key(request))) is not None
-
     def forecast(self, requests: Iterable[Request]) -> tuple[Usage, Usage]:
         """Estimate the usage of the distinct requests: all of them, and those still to be sent."""
         seen: set[str] = set()

@@ -41,8 +41,9 @@ def set_weights(module: nn.Module, weights: dict[str, Tensor]) -> None:
         tensor.copy_(weights[name])
 
 
-def _checksum(tensors: dict[str, Tensor]) -> str:
-    value = 0
+def _checksum(tensors: dict[str, Tensor], notes: dict[str, str]) -> str:
+    shapes = {name: tensor.shape for name, tensor in tensors.items()}
+    value = zlib.crc32(json.dumps([shapes, notes], sort_keys=True).encode())
     for name in sorted(tensors):
         value = zlib.crc32(tensors[name].flatten().cpu().view(torch.uint8).numpy().data, value)
     return str(value)
@@ -55,7 +56,7 @@ def save_checkpoint(path: Path, module: nn.Module, optimizer: torch.optim.Optimi
     tensors = {f"{part}/{name}": tensor.contiguous() for part in parts for name, tensor in parts[part].items()}
     notes = {"history": json.dumps(progress.history), "chosen": str(progress.chosen_epoch)}
     with atomic_file(path) as draft:
-        save_file(tensors, draft, notes | {"checksum": _checksum(tensors)})
+        save_file(tensors, draft, notes | {"checksum": _checksum(tensors, notes)})
 
 
 def load_checkpoint(path: Path, module: nn.Module, optimizer: torch.optim.Optimizer) -> Progress:
@@ -64,7 +65,7 @@ def load_checkpoint(path: Path, module: nn.Module, optimizer: torch.optim.Optimi
         with safe_open(path, "pt") as file:
             # The copies let go of the file, which Windows couldn't replace while it is mapped.
             notes, tensors = file.metadata(), {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
-        whole = notes.get("checksum") in (None, _checksum(tensors))
+        whole = notes.pop("checksum", None) in (None, _checksum(tensors, notes))
     except SafetensorError:
         whole = False
     if not whole:

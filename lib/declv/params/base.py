@@ -1,6 +1,7 @@
 """The field types of params, and the sections that several tasks share."""
 
 import codecs
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AnyHttpUrl, BaseModel, ConfigDict, Field
@@ -83,7 +84,8 @@ class LlmParams(Section):
     def room_to_think(self) -> int:
         if self.thinking_tokens is not None:
             return self.thinking_tokens
-        return 8192 if self.model.startswith("deepseek") and not self.disable_thinking else 0
+        # Other servers name DeepSeek's open models with a slash or a colon, and may have little room.
+        return 8192 if re.fullmatch("deepseek-[^/:]+", self.model) and not self.disable_thinking else 0
 
 
 class HardwareParams(Section):

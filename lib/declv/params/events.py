@@ -51,8 +51,8 @@ class CorpusParams(Section):
     format: Literal[
         "jsonl", "brat", "doccano", "label-studio", "webanno", "maven", "esc", "ctb", "ecb", "semeval", "gum"
     ] = "jsonl"
-    """The first six read `path`, whose content tells which it is. esc, ctb, ecb, semeval and gum are
-    downloaded, or read from DECLV_MIRROR. ecb has events and chains, but no links to train on."""
+    """jsonl, brat, doccano, label-studio, webanno and maven read `path`, whose content tells which it is. esc, ctb,
+    ecb, semeval and gum are downloaded, or read from DECLV_MIRROR. ecb has no links to train on."""
     path: Text = f"{SAMPLE}/corpus.jsonl"
     encoding: Encoding = "utf-8"
     event_types: Literal["standard", "all"] = "standard"

@@ -67,9 +67,7 @@ def langevin(energy: Callable[[Tensor], Tensor], start: Tensor, params: SgldPara
     for eta in step_sizes(params):
         with torch.enable_grad():
             (slope,) = torch.autograd.grad(energy(point.requires_grad_()).sum(), point)
-        # Drawn on the CPU, so that a caller can give it a stream of its own on any device.
-        noise = torch.randn(point.shape).to(point)
-        point = point.detach() - eta / 2 * slope / params.temperature + eta**0.5 * noise
+        point = point.detach() - eta / 2 * slope / params.temperature + eta**0.5 * torch.randn_like(point)
     return start + (point - start.detach())
 
 

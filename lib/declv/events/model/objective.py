@@ -70,10 +70,10 @@ class _Streams(NamedTuple):
 
 
 @contextmanager
-def _drawing_from(stream: np.random.Generator) -> Iterator[None]:
-    """PyTorch's draws on the CPU are seeded by `stream` in the block, and go on after it as if it hadn't run."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(stream.integers(2**62)))
+def _drawing_from(stream: np.random.Generator, device: torch.device) -> Iterator[None]:
+    """PyTorch's draws are seeded by `stream` in the block, and go on after it as if it hadn't run."""
+    with torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type):
+        torch.manual_seed(stream.integers(2**62))
         yield
 
 
@@ -133,7 +133,7 @@ class Objective(Task):
             odds = 1 / np.bincount(kinds)[kinds] if self._params.contrast.balanced else np.ones(len(rows))
             rows = self._streams.queries.choice(rows, most, replace=False, p=odds / odds.sum())
         wanted = partners[rows].ravel()
-        with _drawing_from(self._streams.queries):
+        with _drawing_from(self._streams.queries, z.device):
             found = self.bank.fetch(wanted, pairs, z) if self.bank else self.scorer([self._single[p] for p in wanted]).z
         return z.index_select(0, self.scorer.encoder.tensor(rows)), found.unflatten(0, (-1, 2))
 
@@ -144,7 +144,7 @@ class Objective(Task):
         if not (triplets := self._triplets(pairs, z)):
             return {}
         energy, (positive, negative) = self.energy.given(triplets[0]), triplets[1].unbind(dim=1)
-        with _drawing_from(self._streams.sgld):
+        with _drawing_from(self._streams.sgld, z.device):
             harder = langevin(energy, negative, params.sgld)
         near, far = energy(positive), energy(harder)
         return {
@@ -175,7 +175,7 @@ class Objective(Task):
             total = total + params.contrast.weight * terms["contrast_loss"]
 
         if params.ccc.weight:
-            with _drawing_from(self._streams.views):
+            with _drawing_from(self._streams.views, scores.z.device):
                 terms["ccc_loss"] = graph_loss(batch, scores, params.ccc.train_views)
             total = total + params.ccc.weight * terms["ccc_loss"]
         return total, terms

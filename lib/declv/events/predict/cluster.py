@@ -110,7 +110,9 @@ class _Pool:
         worker, job = self._calls.pop(call := self._next_call())
         try:
             result = self._ray.get(call)
-        except (self._ray.exceptions.RayActorError, self._ray.exceptions.ObjectLostError) as error:
+        except self._ray.exceptions.RayTaskError:
+            raise
+        except self._ray.exceptions.RayError as error:
             if (deaths := self._deaths + 1) > _DEATHS_A_WORKER * self._workers:
                 cause = str(error).strip().splitlines()[-1]
                 raise DeclvError(f"The workers keep dying ({cause}). Each node needs declv, and memory.") from None
