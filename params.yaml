@@ -200,6 +200,8 @@ model:
 train:
   # Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base.
   from_shipped: false
+  # With a fixed encoder: train this many heads, each from its own seed, and average their probabilities.
+  heads: 1
   epochs: 8
   # Documents for shared, pairs for prompt.
   batch_size: 2

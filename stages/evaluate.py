@@ -34,6 +34,7 @@ def main(project: EventProject) -> None:
         "scorer": model.params.scorer,
         "encoder": model.params.encoder,
         "encoder_tuned": model.encoder_tuned,
+        "heads": model.heads,
         "from_shipped": model.training["from_shipped"],
     }
     for stage in ("knowledge", "comet", "distill", "rank", "triplets"):

@@ -255,6 +255,8 @@ ThresholdRule = Literal["best_f1", "half_f1"]
 class TrainParams(Section):
     from_shipped: bool = False
     """Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base."""
+    heads: Count = 1
+    """With a fixed encoder: train this many heads, each from its own seed, and average their probabilities."""
     epochs: Count = 8
     batch_size: Count = 2
     """Documents for shared, pairs for prompt."""

@@ -106,6 +106,12 @@ class Params(Section):
         return self
 
     @model_validator(mode="after")
+    def _one_encoder_for_all_heads(self) -> Self:
+        if self.train.heads > 1 and self.train.frozen_layers != "all":
+            raise ValueError("train.heads above 1 share a fixed encoder. Set it to 1, or train.frozen_layers to all")
+        return self
+
+    @model_validator(mode="after")
     def _shipped_model_fits(self) -> Self:
         if not self.train.from_shipped:
             return self

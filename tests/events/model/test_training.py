@@ -223,6 +223,21 @@ def test_a_model_of_a_later_format_is_refused(tmp_path):
         Model.load(tmp_path)
 
 
+def test_several_heads_give_the_mean_of_their_seeds_models_and_are_stored_whole(tiny, data, cpu, tmp_path):
+    groups = data[0].by_document(data[2])
+
+    def trained(name, heads, seed):
+        params = params_of(tiny, frozen_layers="all", epochs=1, heads=heads).model_copy(update={"seed": seed})
+        return train_model(*data, params, cpu, tmp_path / name)[0]
+
+    trained("both", 2, 0).save(tmp_path / "model")
+    found = Model.load(tmp_path / "model").predict(groups, cpu)[["score", "forward"]]
+    one, other = (trained(f"{seed}", 1, seed).predict(groups, cpu)[["score", "forward"]] for seed in (0, 1_000_003))
+    assert not np.allclose(one, other, atol=1e-3)
+    assert found.to_numpy() == pytest.approx((one + other).to_numpy() / 2, abs=1e-5)
+    assert json.loads((tmp_path / "model/declv.json").read_bytes())["format"] == 2
+
+
 def test_divergence_is_reported(tiny, data, cpu, tmp_path):
     with pytest.raises(DeclvError, match="Training diverged"):
         train_model(*data, params_of(tiny, head_lr=1e30), cpu, tmp_path / "checkpoint")

@@ -1,6 +1,8 @@
 """The `shared` scorer: one pass of the encoder for all the pairs of a document."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -68,14 +70,12 @@ class _Context(nn.Module):
         return between.float().log1p() + 2 * window.focus() @ self.in_focus(words)
 
 
-class SharedScorer(Scorer):
+class _Head(nn.Module):
     """Computes a pair's `z` from its events' hidden states, the encoder's attention, its context and its distance."""
-
-    one_pass_a_pair = False
 
     def __init__(self, encoder: Encoder, params: ModelParams) -> None:
         super().__init__()
-        self.encoder, self.width, self._params = encoder, params.width, params
+        self.width, self._params = params.width, params
         sizes = {
             "events": (len(encoder.feature_layers) - 1) * encoder.width,
             "cosines": len(encoder.feature_layers),
@@ -96,15 +96,6 @@ class SharedScorer(Scorer):
         self.to_z = nn.Sequential(nn.GELU(), nn.Linear(self.width, self.width), nn.LayerNorm(self.width))
         self.output = nn.Linear(self.width, 3)
 
-    @torch.no_grad()
-    def prepare(self, groups: Sequence[DocumentPairs]) -> None:
-        """Fits the feature scalers on the training documents."""
-        for group in tqdm(groups, "Encoding", unit="document", delay=2, leave=False):
-            (output,) = self.encoder([marked(group)])
-            inputs = [("events", output.in_context), ("cosines", output.cosines(group.first, group.second))]
-            for name, rows in inputs + [("attention", window.pair_attention) for window in output.windows]:
-                self.scalers[name].add(rows)  # type: ignore[operator]
-
     def _inputs(self, outputs: Sequence[EncoderOutput]) -> Tensor:
         return self.scalers["events"](torch.cat([output.in_context for output in outputs]))
 
@@ -112,11 +103,8 @@ class SharedScorer(Scorer):
         # Dropping a whole event's vector stops the model recalling its story, so it judges the pair as if unseen.
         return events * (torch.rand_like(events[:, :1]) >= self._params.event_dropout) if self.training else events
 
-    def event_vectors(self, group: DocumentPairs) -> Tensor:
-        return self._hidden(self.event(self._inputs(self.encoder([marked(group)])))).float()
-
-    def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
-        outputs, tensor, params = self.encoder(list(map(marked, groups))), self.encoder.tensor, self._params
+    def scores(self, groups: Sequence[DocumentPairs], outputs: Sequence[EncoderOutput]) -> Scores:
+        tensor, params = partial(torch.tensor, device=self.output.weight.device), self._params
         starts = np.cumsum([0, *(len(group.document.events) for group in groups)])
         first, second = np.hstack([np.stack([g.first, g.second]) + s for g, s in zip(groups, starts, strict=False)])
         distance = np.concatenate([group.distance for group in groups])
@@ -147,6 +135,51 @@ class SharedScorer(Scorer):
             link, forward, same_event = self.output(z).unbind(dim=1)
         same = same_event if params.coreference_share else None
         return Scores(link, forward, z, same, lambda: self.event[1](inputs), lambda: vectors(whole))
+
+
+def _mean_chance(logits: Sequence[Any]) -> Any:
+    return None if logits[0] is None else torch.stack(list(logits)).sigmoid().mean(dim=0).logit(eps=1e-7)
+
+
+class SharedScorer(_Head, Scorer):
+    """The encoder and a head. The probabilities of further heads, its `peers`, are averaged with that one's."""
+
+    one_pass_a_pair = False
+
+    def __init__(self, encoder: Encoder, params: ModelParams) -> None:
+        super().__init__(encoder, params)
+        self.encoder, self.peers = encoder, nn.ModuleList()
+
+    def add_peer(self, source: Scorer | None = None) -> None:
+        """With the head's weights of `source`, a scorer on the same fixed encoder."""
+        peer = _Head(self.encoder, self._params).to(self.encoder.device).train(self.training)
+        if source:
+            peer.load_state_dict(
+                {name: w for name, w in source.state_dict().items() if not name.startswith("encoder.")}
+            )
+        self.peers.append(peer)
+
+    @torch.no_grad()
+    def prepare(self, groups: Sequence[DocumentPairs]) -> None:
+        """Fits the feature scalers on the training documents."""
+        for group in tqdm(groups, "Encoding", unit="document", delay=2, leave=False):
+            (output,) = self.encoder([marked(group)])
+            inputs = [("events", output.in_context), ("cosines", output.cosines(group.first, group.second))]
+            for name, rows in inputs + [("attention", window.pair_attention) for window in output.windows]:
+                self.scalers[name].add(rows)  # type: ignore[operator]
+
+    def event_vectors(self, group: DocumentPairs) -> Tensor:
+        return self._hidden(self.event(self._inputs(self.encoder([marked(group)])))).float()
+
+    def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
+        own = self.scores(groups, outputs := self.encoder(list(map(marked, groups))))
+        if not self.peers:
+            return own
+        every = [own, *(peer.scores(groups, outputs) for peer in self.peers)]  # type: ignore[operator]
+        means = {
+            name: _mean_chance([getattr(one, name) for one in every]) for name in ("link", "forward", "same_event")
+        }
+        return own._replace(**means)
 
     def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
         link = super().probabilities(groups, scores)

@@ -26,7 +26,8 @@ from declv.nn.hardware import Hardware
 from declv.nn.pretrained import load_weights, loading, pinned, stored_as
 from declv.params.events import EnergyParams, ModelParams
 
-FORMAT = 1
+FORMAT = 2
+"""Only a model with several heads has 2. The others stay at 1, which declv 0.1 reads."""
 _STORED_NAMES = {
     "scorer.attention": "scorer.clues",
     "scorer.scalers.attention": "scorer.scalers.clues",
@@ -75,6 +76,10 @@ class Model:
     def encoder_tuned(self) -> bool:
         return not self.pretrained or bool(self.adapters)
 
+    @property
+    def heads(self) -> int:
+        return 1 + len(self.scorer.peers) if isinstance(self.scorer, SharedScorer) else 1
+
     def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware, quiet: bool = False) -> pd.DataFrame:
         """Returns `Scorer.predict`'s columns, with `score` calibrated if possible, and the decision, `causal`."""
         with hardware.autocast():
@@ -100,7 +105,7 @@ class Model:
             save_file(self.adapters, folder / "adapters.safetensors")
         save_model(self._weights(), str(folder / "weights.safetensors"))
         notes = {
-            "format": FORMAT,
+            **({"format": FORMAT, "heads": self.heads} if self.heads > 1 else {"format": 1}),
             "model": self.params.model_dump(),
             "energy": self.energy_params.model_dump(),
             "thresholds": asdict(self.thresholds),
@@ -125,6 +130,9 @@ class Model:
         else:
             network = _KINDS[params.scorer][1].from_config(AutoConfig.from_pretrained(folder))
             scorer = _scorer(network, str(folder), params)
+        if isinstance(scorer, SharedScorer):
+            for _ in range(notes.get("heads", 1) - 1):
+                scorer.add_peer()
         adapters = load_file(folder / "adapters.safetensors") if notes["adapters"] else {}
         lora.restore(scorer.encoder.network, adapters)
         model = cls(

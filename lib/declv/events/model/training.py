@@ -5,10 +5,12 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from declv.errors import notice
 from declv.events.data.pairs import Corpus
 from declv.events.model.finder import train_finder
 from declv.events.model.objective import Objective, dev_figures
 from declv.events.model.scorer import Scorer
+from declv.events.model.shared import SharedScorer
 from declv.events.model.thresholds import Thresholds
 from declv.events.model.trained import Model, new_scorer
 from declv.io.bundled import SHIPPED
@@ -16,12 +18,14 @@ from declv.io.cache import Cache
 from declv.nn import lora
 from declv.nn.features import Scaler
 from declv.nn.hardware import Hardware
-from declv.nn.loop import Schedule, fit
+from declv.nn.loop import Progress, Schedule, fit
 from declv.nn.pretrained import revision
 from declv.params.schema import Params
 
 VERSION = 2
 """A part of the key of checkpoints. Raise it when a change to the code changes training."""
+_SEEDS_APART = 1_000_003
+"""So that runs with nearby seeds share no head."""
 
 
 def trainable_scorer(params: Params, cache: Cache | None = None, start: Model | None = None) -> Scorer:
@@ -51,14 +55,24 @@ def train_model(
 ) -> tuple[Model, list[dict[str, float]]]:
     """Returns the trained model, with epoch and thresholds chosen on `dev`, and each epoch's metrics."""
     start = Model.load(SHIPPED) if params.train.from_shipped else None
-    scorer, settings = trainable_scorer(params, cache, start), params.train
-    task = Objective(scorer, corpus, train, dev, triplets, params).to(hardware.device)
-    # A trained head keeps the feature scalers that it was trained with.
-    if not start:
-        with scorer.encoder.inference(), hardware.autocast():
-            scorer.prepare(corpus.by_document(train))
+    settings, cache = params.train, cache or Cache(Path(":memory:"))
     schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
-    progress = fit(task, schedule, hardware, params.seed, checkpoint)
+    checkpoints = [checkpoint, *(checkpoint.with_suffix(f".{head}") for head in range(1, settings.heads))]
+
+    def trained(head: int) -> tuple[Objective, Progress]:
+        own = params.model_copy(update={"seed": params.seed + head * _SEEDS_APART})
+        task = Objective(trainable_scorer(own, cache, start), corpus, train, dev, triplets, own).to(hardware.device)
+        # A trained head keeps the feature scalers that it was trained with.
+        if not start:
+            with task.scorer.encoder.inference(), hardware.autocast():
+                task.scorer.prepare(corpus.by_document(train))
+        return task, fit(task, schedule, hardware, own.seed, checkpoints[head])
+
+    task, progress = trained(0)
+    if isinstance(scorer := task.scorer, SharedScorer):
+        for head in range(1, settings.heads):
+            notice(f"Head {head + 1} of {settings.heads}")
+            scorer.add_peer(trained(head)[0].scorer)
     adapters = start.adapters if start else lora.merge(scorer.encoder.network)
     centre = Scaler(scorer.width)
     with torch.no_grad(), hardware.autocast():
@@ -86,4 +100,6 @@ def train_model(
         pretrained=pretrained if small else None,
         adapters=adapters if small else {},
     )
+    for done in checkpoints[1:]:
+        done.unlink()
     return model, progress.history
