@@ -26,14 +26,14 @@ def _rank_locally(project: EventProject, folder: Path) -> dict[str, Any]:
 
 
 def _rank_with_llm(project: EventProject, cache: Cache, folder: Path) -> dict[str, Any]:
-    from declv.events.sampling.llm_ranker import ranking_jobs
+    from declv.events.sampling.llm_ranker import ranking_jobs, ranking_requests
     from declv.llm.client import LlmClient
     from declv.llm.replies import ReplyStore
     from declv.llm.request import Answers
 
     params, everything, unanswered = project.params, Answers(), 0
     client = LlmClient(params.llm, ReplyStore(cache, params.llm))
-    client.foresee(request for job in ranking_jobs(project, params.llm_rank) for request in job.requests())
+    client.foresee(ranking_requests(project, params.llm_rank))
     for fold, job in zip(params.folds, ranking_jobs(project, params.llm_rank), strict=True):
         answers = client.ask(job.requests(), job.queries["asked"].nunique())
         failures = job.failures(answers.failures)

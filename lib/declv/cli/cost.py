@@ -1,6 +1,6 @@
 """`declv cost`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +12,7 @@ from declv.dialogue.llm.graphs import draw_sample
 from declv.errors import DeclvError
 from declv.events.data.project import NO_TRIPLETS, EventProject
 from declv.events.evaluate.zero_shot import in_scope, questions
-from declv.events.sampling.llm_ranker import ranking_jobs
+from declv.events.sampling.llm_ranker import ranking_requests
 from declv.io.files import numbered_lines
 from declv.llm.replies import ReplyStore
 from declv.llm.request import Request, Usage
@@ -22,19 +22,15 @@ Jobs = dict[str, tuple[Iterable[Request], Usage]]
 """By name: the requests that are known now, and the most that those which depend on a reply can use."""
 
 
-def _ranking(project: EventProject, params: LlmRankParams) -> Iterator[Request]:
-    return (request for job in ranking_jobs(project, params) for request in job.requests())
-
-
 def _event_jobs(project: EventProject, paper: bool) -> Jobs:
     params = project.params
-    jobs = {"rank": _ranking(project, params.llm_rank)} if project.makes_triplets else {}
+    jobs = {"rank": ranking_requests(project, params.llm_rank)} if project.makes_triplets else {}
     for scope in params.zero_shot.scopes:
         test = pd.concat(project.pairs_of(fold, "test") for fold in params.folds)
         jobs[f"zero_shot@{scope}"] = questions(project.corpus, in_scope(test, scope))
     if paper and project.makes_triplets:
         literal = LlmRankParams(shortlist=params.distill.top_k // 2, per_concept_pair=False, context_words=None)
-        jobs["the paper's ranking"] = _ranking(project, literal)
+        jobs["the paper's ranking"] = ranking_requests(project, literal)
     return {name: (requests, Usage()) for name, requests in jobs.items()}
 
 

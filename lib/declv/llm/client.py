@@ -130,7 +130,7 @@ class LlmClient:
         print(f"Sent {self.budget.used.requests:,} requests for ${self.budget.spent:.4f}.", file=sys.stderr)
         if answers.failures:
             reasons = ", ".join(f"{reason}: {count:,}" for reason, count in answers.reasons().items())
-            hint = f" {HINTS[CUT_OFF]}" * (CUT_OFF in answers.reasons())
+            hint = f" {HINTS[CUT_OFF]}" if CUT_OFF in answers.reasons() else ""
             print(
                 f"warning: no valid reply to {len(answers.failures):,} requests ({reasons}). {consequence}{hint}",
                 file=sys.stderr,
@@ -164,7 +164,8 @@ class LlmClient:
                     break
                 if isinstance(reply, BadReply):
                     answers.failures[request.name] = str(reply)
-                    missed.extend([request] * isinstance(reply, Outage))
+                    if isinstance(reply, Outage):
+                        missed.append(request)
                 else:
                     self._answered = request
                     answers.values[request.name] = request.parse(reply.value)
@@ -232,7 +233,8 @@ class LlmClient:
             return result
         self._given_up[self._store.key(request)] = result
         # Moderation refuses whole stories, and shows that the server works.
-        self._failures_in_a_row += [result] * (str(result) != MODERATED)
+        if str(result) != MODERATED:
+            self._failures_in_a_row.append(result)
         if len(self._failures_in_a_row) >= MAX_FAILURES_IN_A_ROW and not stops:
             await self._check_server(connection, f"{MAX_FAILURES_IN_A_ROW} requests in a row", result, stops)
         return result

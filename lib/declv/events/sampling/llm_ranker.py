@@ -91,3 +91,7 @@ def ranking_jobs(project: EventProject, params: LlmRankParams) -> Iterator[Ranki
     for fold in project.params.folds:
         candidates = CANDIDATES.read(project.fold_table("distill", fold))
         yield RankingJob(project.corpus, candidates, CONCEPTS.read(project.fold_table("pools/concepts", fold)), params)
+
+
+def ranking_requests(project: EventProject, params: LlmRankParams) -> Iterator[Request]:
+    return (request for job in ranking_jobs(project, params) for request in job.requests())
