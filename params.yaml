@@ -368,6 +368,8 @@ turn_encoder:
   # Encode a dialogue in windows of 512 tokens, and use the attention between its turns. Otherwise each turn is encoded
   # alone.
   context: true
+  # Put the speaker's name before each turn. It helps where the same people speak again, as in a series.
+  speakers: false
   # The most turns from a cause to its effect. Pairs further apart score 0.
   reach: 3
   # Above 0, this many upper layers first learn the task through LoRA, once a fold, and are then fixed.

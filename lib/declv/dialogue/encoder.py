@@ -14,7 +14,7 @@ from torch import Tensor
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
-from declv.dialogue.data import Dialogue, Turn
+from declv.dialogue.data import Dialogue
 from declv.io.cache import Cache, content_key
 from declv.io.project import Project
 from declv.nn import lora
@@ -42,12 +42,12 @@ def turn_pairs(turns: int, reach: int) -> np.ndarray:
     return np.stack([earlier, later])[:, later - earlier <= reach]
 
 
-def _marked(turns: Sequence[Turn], reach: int) -> MarkedText:
-    """Returns the encoder's input, with one sentence and span a turn. It omits speakers, so none can be memorised."""
-    texts = [turn.text.strip() for turn in turns]
+def _marked(lines: Sequence[str], reach: int) -> MarkedText:
+    """Returns the encoder's input, with one sentence and span a turn."""
+    texts = [line.strip() for line in lines]
     starts = accumulate((len(text) + 1 for text in texts), initial=0)
     spans = [(start, start + len(text)) for start, text in zip(starts, texts, strict=False)]
-    return MarkedText("\n".join(texts), spans, spans, *turn_pairs(len(turns), reach))
+    return MarkedText("\n".join(texts), spans, spans, *turn_pairs(len(texts), reach))
 
 
 def _attention(output: EncoderOutput, pairs: int, heads: int) -> Tensor:
@@ -74,16 +74,20 @@ class TurnEncoder:
         with loading(name):
             return Encoder(network, AutoTokenizer.from_pretrained(name, revision=commit), _MAX_TOKENS)
 
+    def _lines(self, dialogue: Dialogue) -> list[str]:
+        named = self.params.speakers
+        return [f"{turn.speaker}: {turn.text}" if named and turn.speaker else turn.text for turn in dialogue.turns]
+
     def __call__(self, dialogues: Sequence[Dialogue]) -> list[Features]:
         """Returns each dialogue's features with gradients, bypassing the cache."""
         reach, sizes = self.params.reach, [len(dialogue.turns) for dialogue in dialogues]
         if self.params.context:
-            texts, heads = [_marked(dialogue.turns, reach) for dialogue in dialogues], self.encoder.heads
+            texts, heads = [_marked(self._lines(dialogue), reach) for dialogue in dialogues], self.encoder.heads
             return [
                 Features(output.vectors, _attention(output, len(text.first), heads))
                 for output, text in zip(self.encoder(texts), texts, strict=True)
             ]
-        outputs = self.encoder([_marked([turn], 0) for dialogue in dialogues for turn in dialogue.turns])
+        outputs = self.encoder([_marked([line], 0) for dialogue in dialogues for line in self._lines(dialogue)])
         parts = torch.cat([output.vectors for output in outputs]).split(sizes)
         return [Features(turns, turns.new_zeros(turn_pairs(len(turns), reach).shape[1], 0)) for turns in parts]
 
@@ -99,7 +103,7 @@ class TurnEncoder:
 
     def read(self, dialogues: Sequence[Dialogue], hardware: Hardware) -> list[Features]:
         """Returns each dialogue's features for inference, from the cache where possible, in float16 on the CPU."""
-        keys = [content_key([turn.text for turn in dialogue.turns]) for dialogue in dialogues]
+        keys = [content_key(self._lines(dialogue)) for dialogue in dialogues]
         found = self._cache.find({key: key for key in keys}) if self._cache else {}
         if missing := {key: dialogue for key, dialogue in zip(keys, dialogues, strict=True) if key not in found}:
             found.update(self._encode_new(missing, hardware))

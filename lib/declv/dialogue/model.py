@@ -18,7 +18,8 @@ from declv.nn.hardware import Hardware
 from declv.nn.pretrained import stored_as
 from declv.params.dialogue import SemParams, TurnEncoderParams
 
-FORMAT = 1
+FORMAT = 2
+"""Only a model that reads speakers' names has 2. The others stay at 1, which declv 0.1 reads."""
 _STORED_SIZES, _STORED_NAMES = ("layers", "width", "clues"), {"sem.attention": "sem.clues"}
 _HEADS: dict[TaskName, Any] = {"graph": GraphHead, "causes": CausesHead, "emotions": EmotionsHead}
 _DIALOGUES_AT_ONCE = 64
@@ -68,12 +69,12 @@ class DialogueModel(nn.Module):
         if self.adapters:
             save_file(self.adapters, folder / "adapters.safetensors")
         notes = {
-            "format": FORMAT,
+            "format": FORMAT if self.reader.speakers else 1,
             "kind": "dialogue",
             "task": self.task,
             "emotions": self.emotions,
             "sizes": dict(zip(_STORED_SIZES, self.sem.sizes, strict=True)),
-            "turn_encoder": self.reader.model_dump(),
+            "turn_encoder": self.reader.model_dump(exclude=None if self.reader.speakers else {"speakers"}),
             "sem": self.sem.params.model_dump(),
             "threshold": self.threshold,
             "training": self.notes,

@@ -46,6 +46,8 @@ class TurnEncoderParams(Section):
     context: bool = True
     """Encode a dialogue in windows of 512 tokens, and use the attention between its turns. Otherwise each turn is
     encoded alone."""
+    speakers: bool = False
+    """Put the speaker's name before each turn. It helps where the same people speak again, as in a series."""
     reach: Count = 3
     """The most turns from a cause to its effect. Pairs further apart score 0."""
     tune_layers: Natural = 0
