@@ -79,7 +79,7 @@ def main() -> None:
 
     names = list(pipeline)[: list(pipeline).index("train" if options.before_train else "zero_shot")]
     if tasks:
-        names = [f"{tasks[0][0]}_{step}" for step in ("corpus", "train", "evaluate")]
+        names = ["inputs", *(f"{tasks[0][0]}_{step}" for step in ("corpus", "train", "evaluate"))]
     stages = {name: measure(["dvc", "repro", "--force", "--single-item", name]) for name in names}
     seconds = sum(stage["seconds"] for stage in stages.values())
     print(pd.DataFrame(stages).T, f"\n{seconds} s in all; caches at the start: {caches}")
