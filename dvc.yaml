@@ -112,8 +112,8 @@ stages:
       cmd: python -m stages.train ${item}
       deps: ["data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet",
              stages/train.py, lib/declv/events/data, lib/declv/events/model, lib/declv/nn, lib/declv/consistency,
-             lib/declv/metrics.py, lib/declv/shipped_model]
-      params: [seed, model, train, finder, energy, contrast, sgld, ccc.weight, ccc.train_views, hardware]
+             lib/declv/metrics.py, lib/declv/shipped_model, lib/declv/general_model/accurate]
+      params: [seed, split.protocol, model, train, finder, energy, contrast, sgld, ccc.weight, ccc.train_views, hardware]
       outs: ["models/${corpus.name}/fold-${item}"]
 
   evaluate:

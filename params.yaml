@@ -200,8 +200,19 @@ model:
 train:
   # Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base.
   from_shipped: false
+  # Or take the encoder of a general model, which has learned causes from many corpora: accurate, or the folder of one
+  # that you built. It needs that model's model.encoder.
+  from_general: null
   # With a fixed encoder: train this many heads, each from its own seed, and average their probabilities.
   heads: 1
+  # Each head holds out a part of the documents. From the scores there, a small network learns to correct each link by
+  # the others of its document. The epochs and thresholds are then chosen on those parts too.
+  refine: false
+  # That network also recalls the training labels of similar events. It helps where new documents retell the training
+  # documents' stories, and can harm where they don't.
+  memory: false
+  # With refine: also learn from dev. Turn it on once the settings are fixed, as dev's figures then flatter.
+  refit: false
   epochs: 8
   # Documents for shared, pairs for prompt.
   batch_size: 2

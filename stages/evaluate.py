@@ -36,6 +36,7 @@ def main(project: EventProject) -> None:
         "encoder_tuned": model.encoder_tuned,
         "heads": model.heads,
         "from_shipped": model.training["from_shipped"],
+        "from_general": model.training.get("from_general"),
     }
     for stage in ("knowledge", "comet", "distill", "rank", "triplets"):
         used |= read_json(project.summary(stage))["used"]

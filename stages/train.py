@@ -5,12 +5,13 @@ import sys
 from declv.errors import DeclvError
 from declv.events.data.project import EventProject
 from declv.events.model.project import encoder_cache
+from declv.events.model.start import start_of
 from declv.events.model.training import VERSION, train_model
 from declv.io import tables
 from declv.io.bundled import SHIPPED
 from declv.io.files import atomic_folder
+from declv.nn import lora
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import revision
 from stages.runner import run
 
 
@@ -21,12 +22,12 @@ def main(project: EventProject) -> None:
     triplets = project.fold_table("triplets", fold)
     files = [triplets, *sorted(project.data("corpus").glob("*.parquet"))]
     settings = [params.seed, params.model, params.train, params.energy, params.contrast, params.sgld, str(hardware)]
-    settings += [params.ccc.weight, params.ccc.train_views]
-    pretrained, from_shipped = revision(params.model.encoder), params.train.from_shipped
-    files += sorted(SHIPPED.glob("*.safetensors")) if from_shipped else []
-    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, pretrained, VERSION])
-    fixed = params.train.frozen_layers == "all"
-    cache = encoder_cache(project, params.model, pretrained, from_shipped, hardware) if fixed else None
+    settings += [params.ccc.weight, params.ccc.train_views, params.split.protocol]
+    start = start_of(params)
+    files += sorted(SHIPPED.glob("*.safetensors")) if params.train.from_shipped else []
+    encoder = [start.revision, lora.checksum(start.adapters)]
+    checkpoint = project.keyed("checkpoints", [fold, *files, *settings, *encoder, VERSION])
+    cache = encoder_cache(project, params.model, start, hardware) if params.train.frozen_layers == "all" else None
 
     train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")
     print(f"Training on {len(train):,} pairs ({hardware})", file=sys.stderr)

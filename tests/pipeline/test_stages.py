@@ -4,12 +4,14 @@ import math
 from unittest.mock import patch
 
 import pytest
+import torch
 from sklearn.metrics import precision_recall_fscore_support
 
 from builders import STAGES, contents, copy_project, declv, make_project, run_stages, set_params
 from declv.errors import DeclvError
 from declv.events.data.project import EventProject
 from declv.events.model.project import encoder_cache
+from declv.events.model.start import Start
 from declv.io import tables
 from declv.io.files import read_json
 from declv.nn.forward import PackedPass
@@ -131,14 +133,14 @@ def test_a_few_shot_run_with_random_triplets_reads_only_its_own_documents(finish
     assert few["queries"] < whole["queries"] / 1.5
 
 
-def test_the_shipped_encoder_gets_no_cached_output_of_the_plain_one(cpu, tmp_path, monkeypatch):
+def test_an_encoder_with_adapters_gets_no_cached_output_of_another(cpu, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     project = EventProject(Params())
-    encoder_cache(project, project.params.model, "revision", False, cpu).put([("document", b"plain")])
-    found = [
-        encoder_cache(project, project.params.model, "revision", own, cpu).get("document") for own in (False, True)
-    ]
-    assert found == [b"plain", None]
+    starts = [Start("revision", adapters) for adapters in ({}, {"up": torch.ones(1)}, {"up": torch.zeros(1)})]
+    for start, value in zip(starts, (b"plain", b"tuned"), strict=False):
+        encoder_cache(project, project.params.model, start, cpu).put([("document", value)])
+    found = [encoder_cache(project, project.params.model, start, cpu).get("document") for start in starts]
+    assert found == [b"plain", b"tuned", None]
 
 
 def test_one_sentence_pairs_and_documents_without_pairs(tiny, tmp_path):

@@ -1,6 +1,5 @@
 """Extracts features for a dialogue's turns with a pretrained transformer, caches them, and batches them."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -160,6 +159,6 @@ def turn_encoder(
     project: Project, params: TurnEncoderParams, revision: str, adapters: dict[str, Tensor], hardware: Hardware
 ) -> TurnEncoder:
     """Returns a turn encoder whose cache is shared by every fold, seed and experiment with the same weights."""
-    weights = [revision, hashlib.sha256(save(adapters)).hexdigest(), str(hardware)]
+    weights = [revision, lora.checksum(adapters), str(hardware)]
     inputs = ["turns", VERSION, *weights, params.context, params.reach]
     return TurnEncoder(params, revision, adapters, Cache(project.keyed("readings", inputs).with_suffix(".sqlite")))

@@ -135,13 +135,14 @@ def run_epoch(
     rng = np.random.default_rng([seed, epoch])
     torch.manual_seed(rng.integers(2**62))
     batches, recorded = task.train().batches(epoch, rng), defaultdict(list)
+    weights = [weight for group in optimizer.param_groups for weight in group["params"]]
     for step, batch in enumerate(tqdm(batches, f"Epoch {epoch + 1}/{schedule.epochs}", unit="step", leave=False)):
         for group in optimizer.param_groups:
             group["lr"] = group["peak"] * schedule.factor((epoch + (step + 0.5) / len(batches)) / schedule.epochs)
         with hardware.autocast():
             loss, terms = task.loss(batch)
         loss.backward()
-        if not math.isfinite(nn.utils.clip_grad_norm_(task.parameters(), _MAX_GRADIENT_NORM)):
+        if not math.isfinite(nn.utils.clip_grad_norm_(weights, _MAX_GRADIENT_NORM)):
             raise DeclvError(
                 f"Training diverged in epoch {epoch + 1}: the gradient is not finite. Lower the learning rates."
             )
@@ -150,6 +151,13 @@ def run_epoch(
         for name, term in terms.items():
             recorded[name].append(term.detach())
     return {name: torch.stack(terms).mean().item() for name, terms in recorded.items()}
+
+
+def train_through(task: Task, schedule: Schedule, hardware: Hardware, seed: int) -> None:
+    """Trains to the last epoch with no checkpoint, for a task that takes seconds."""
+    optimizer = new_optimizer(task.to(hardware.device), schedule.weight_decay)
+    for epoch in range(schedule.epochs):
+        run_epoch(task, optimizer, schedule, hardware, seed, epoch)
 
 
 def fit(task: Task, schedule: Schedule, hardware: Hardware, seed: int, checkpoint: Path) -> Progress:

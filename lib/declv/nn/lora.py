@@ -1,6 +1,9 @@
 """LoRA (Hu et al. 2022): each weight matrix stays frozen, and a trained low-rank product is added to it."""
 
+import hashlib
+
 import torch
+from safetensors.torch import save
 from torch import Tensor, nn
 
 
@@ -51,3 +54,7 @@ def restore(network: nn.Module, adapters: dict[str, Tensor]) -> None:
     """Merges saved `adapters` into the pretrained `network`, which reproduces the weights that `merge` left."""
     for name in {key.rpartition(".")[0] for key in adapters}:
         network.get_parameter(f"{name}.weight").add_(adapters[f"{name}.up"] @ adapters[f"{name}.down"])
+
+
+def checksum(adapters: dict[str, Tensor]) -> str:
+    return hashlib.sha256(save(adapters)).hexdigest()

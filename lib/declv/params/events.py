@@ -255,8 +255,19 @@ ThresholdRule = Literal["best_f1", "half_f1"]
 class TrainParams(Section):
     from_shipped: bool = False
     """Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base."""
+    from_general: Text | None = None
+    """Or take the encoder of a general model, which has learned causes from many corpora: accurate, or the folder of
+    one that you built. It needs that model's model.encoder."""
     heads: Count = 1
     """With a fixed encoder: train this many heads, each from its own seed, and average their probabilities."""
+    refine: bool = False
+    """Each head holds out a part of the documents. From the scores there, a small network learns to correct each link
+    by the others of its document. The epochs and thresholds are then chosen on those parts too."""
+    memory: bool = False
+    """That network also recalls the training labels of similar events. It helps where new documents retell the
+    training documents' stories, and can harm where they don't."""
+    refit: bool = False
+    """With refine: also learn from dev. Turn it on once the settings are fixed, as dev's figures then flatter."""
     epochs: Count = 8
     batch_size: Count = 2
     """Documents for shared, pairs for prompt."""

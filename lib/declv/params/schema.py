@@ -112,6 +112,23 @@ class Params(Section):
         return self
 
     @model_validator(mode="after")
+    def _heads_to_hold_parts_out(self) -> Self:
+        train = self.train
+        if train.refine and train.heads < 2:
+            raise ValueError("train.refine needs heads that each hold out a part. Set train.heads to 2 or more")
+        if (train.memory or train.refit) and not train.refine:
+            raise ValueError(f"train.{'memory' if train.memory else 'refit'} needs train.refine. Turn that on")
+        return self
+
+    @model_validator(mode="after")
+    def _one_start(self) -> Self:
+        if self.train.from_general and self.train.from_shipped:
+            raise ValueError("train.from_general and train.from_shipped are two starts. Choose one")
+        if self.train.from_general and self.train.frozen_layers != "all":
+            raise ValueError("train.from_general keeps that encoder fixed. Set train.frozen_layers to all")
+        return self
+
+    @model_validator(mode="after")
     def _shipped_model_fits(self) -> Self:
         if not self.train.from_shipped:
             return self

@@ -180,7 +180,7 @@ def train_general(
     schedule = Schedule(len(parts), warmup=0.05, decay=True, weight_decay=0.01, tolerance=math.inf)
     progress = fit(_Objective(model, parts, params, figure).eval(), schedule, hardware, seed, checkpoint)
     words = sum(len(example.window.forms) for part in parts for example in part)
-    notes = {"words": words, "hardware": str(hardware), **progress.history[-1]}
+    notes = {"words": words, "sources": list(sources), "hardware": str(hardware), **progress.history[-1]}
     return replace(model, adapters=lora.merge(network.encoder), training=notes)
 
 

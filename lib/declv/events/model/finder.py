@@ -15,7 +15,7 @@ from declv.metrics import Counts
 from declv.nn.encoder import Encoder
 from declv.nn.features import Scaler
 from declv.nn.hardware import Hardware
-from declv.nn.loop import Schedule, Task, new_optimizer, run_epoch
+from declv.nn.loop import Schedule, Task, train_through
 from declv.nn.tokens import MarkedText
 from declv.params.events import FinderParams
 
@@ -148,10 +148,7 @@ def train_finder(
     """Trains `start`, or a new finder, on the frozen encoder's hidden states. Returns it with its F1 on `dev`."""
     seen, held_out = (_words(encoder, part, params.every_sentence, hardware) for part in (train, dev))
     torch.manual_seed(seed)
-    task = _Tagging(start or _new_finder(seen[0]), seen, held_out).to(hardware.device)
-    schedule = Schedule(params.epochs, 0.1, True, _WEIGHT_DECAY, 0.0)
-    optimizer = new_optimizer(task, schedule.weight_decay)
-    for epoch in range(schedule.epochs):
-        run_epoch(task, optimizer, schedule, hardware, seed, epoch)
+    task = _Tagging(start or _new_finder(seen[0]), seen, held_out)
+    train_through(task, Schedule(params.epochs, 0.1, True, _WEIGHT_DECAY, 0.0), hardware, seed)
     with torch.no_grad():
         return task.finder, task.eval().validate()

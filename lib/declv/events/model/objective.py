@@ -180,8 +180,6 @@ class Objective(Task):
             total = total + params.ccc.weight * terms["ccc_loss"]
         return total, terms
 
-    def predict_dev(self) -> pd.DataFrame:
-        return self.scorer.predict(self._dev).merge(self._dev_labels, on="pair")
-
     def validate(self) -> dict[str, float]:
-        return dev_figures(self.predict_dev(), self._params.train.threshold)
+        scored = self.scorer.predict(self._dev).merge(self._dev_labels, on="pair")
+        return dev_figures(scored, self._params.train.threshold)

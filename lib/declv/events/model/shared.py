@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from declv.errors import DeclvError
 from declv.events.data.pairs import DocumentPairs
+from declv.events.model.refiner import Refiner
 from declv.events.model.scorer import Scorer, Scores, marked
 from declv.nn.encoder import Encoder
 from declv.nn.features import FEATURES_A_HEAD, EncoderOutput, Scaler, Window
@@ -142,13 +143,21 @@ def _mean_chance(logits: Sequence[Any]) -> Any:
 
 
 class SharedScorer(_Head, Scorer):
-    """The encoder and a head. The probabilities of further heads, its `peers`, are averaged with that one's."""
+    """The encoder and a head. The probabilities of further heads, its `peers`, are averaged with that one's.
+
+    A `refiner` first corrects each head's.
+    """
 
     one_pass_a_pair = False
 
     def __init__(self, encoder: Encoder, params: ModelParams) -> None:
         super().__init__(encoder, params)
         self.encoder, self.peers = encoder, nn.ModuleList()
+        self.refiner: Refiner | None = None
+
+    @property
+    def heads(self) -> list[_Head]:
+        return [self, *self.peers]  # type: ignore[list-item]
 
     def add_peer(self, source: Scorer | None = None) -> None:
         """With the head's weights of `source`, a scorer on the same fixed encoder."""
@@ -172,18 +181,20 @@ class SharedScorer(_Head, Scorer):
         return self._hidden(self.event(self._inputs(self.encoder([marked(group)])))).float()
 
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
-        own = self.scores(groups, outputs := self.encoder(list(map(marked, groups))))
-        if not self.peers:
-            return own
-        every = [own, *(peer.scores(groups, outputs) for peer in self.peers)]  # type: ignore[operator]
+        outputs = self.encoder(list(map(marked, groups)))
+        every = [head.scores(groups, outputs) for head in self.heads]
+        if len(every) == 1:
+            return every[0]
+        if self.refiner:
+            every = self.refiner.refined(groups, outputs, every)
         means = {
             name: _mean_chance([getattr(one, name) for one in every]) for name in ("link", "forward", "same_event")
         }
-        return own._replace(**means)
+        return every[0]._replace(**means)
 
     def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
         link = super().probabilities(groups, scores)
-        if scores.same_event is None:
+        if scores.same_event is None or self.refiner:
             return link
         cuts, share = np.cumsum([len(group) for group in groups])[:-1], self._params.coreference_share
         paths = map(carried, groups, np.split(link, cuts), np.split(scores.same_event.cpu().sigmoid().numpy(), cuts))

@@ -14,7 +14,9 @@ from declv.events.data.pairs import DocumentPairs
 from declv.events.model.calibration import Calibration
 from declv.events.model.contrast import Energy
 from declv.events.model.finder import EventFinder
+from declv.events.model.memory import Memory
 from declv.events.model.prompt import PromptScorer
+from declv.events.model.refiner import Refiner
 from declv.events.model.scorer import Scorer
 from declv.events.model.shared import SharedScorer
 from declv.events.model.thresholds import Thresholds
@@ -26,8 +28,8 @@ from declv.nn.hardware import Hardware
 from declv.nn.pretrained import load_weights, loading, pinned, stored_as
 from declv.params.events import EnergyParams, ModelParams
 
-FORMAT = 2
-"""Only a model with several heads has 2. The others stay at 1, which declv 0.1 reads."""
+FORMAT = 3
+"""Only a model with a refiner has 3, and one with several heads 2. The others stay at 1, which declv 0.1 reads."""
 _STORED_NAMES = {
     "scorer.attention": "scorer.clues",
     "scorer.scalers.attention": "scorer.scalers.clues",
@@ -78,7 +80,7 @@ class Model:
 
     @property
     def heads(self) -> int:
-        return 1 + len(self.scorer.peers) if isinstance(self.scorer, SharedScorer) else 1
+        return len(self.scorer.heads) if isinstance(self.scorer, SharedScorer) else 1
 
     def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware, quiet: bool = False) -> pd.DataFrame:
         """Returns `Scorer.predict`'s columns, with `score` calibrated if possible, and the decision, `causal`."""
@@ -96,6 +98,12 @@ class Model:
         stored_as(weights := nn.ModuleDict(parts), _STORED_NAMES)
         return weights
 
+    def _layout(self) -> dict[str, Any]:
+        """The lowest format that holds this model, and the sizes of the parts that need it."""
+        if isinstance(self.scorer, SharedScorer) and (refiner := self.scorer.refiner):
+            return {"format": FORMAT, "heads": self.heads, "memory": refiner.memory and refiner.memory.size}
+        return {"format": 2, "heads": self.heads} if self.heads > 1 else {"format": 1}
+
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         if not self.pretrained:
@@ -105,7 +113,7 @@ class Model:
             save_file(self.adapters, folder / "adapters.safetensors")
         save_model(self._weights(), str(folder / "weights.safetensors"))
         notes = {
-            **({"format": FORMAT, "heads": self.heads} if self.heads > 1 else {"format": 1}),
+            **self._layout(),
             "model": self.params.model_dump(),
             "energy": self.energy_params.model_dump(),
             "thresholds": asdict(self.thresholds),
@@ -133,6 +141,9 @@ class Model:
         if isinstance(scorer, SharedScorer):
             for _ in range(notes.get("heads", 1) - 1):
                 scorer.add_peer()
+            if "memory" in notes:
+                events, links = notes["memory"] or (0, 0)
+                scorer.refiner = Refiner(Memory(events, links, scorer.encoder.width) if events else None)
         adapters = load_file(folder / "adapters.safetensors") if notes["adapters"] else {}
         lora.restore(scorer.encoder.network, adapters)
         model = cls(

@@ -1,5 +1,6 @@
 """Trains one fold's model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -8,9 +9,11 @@ import torch
 from declv.errors import notice
 from declv.events.data.pairs import Corpus
 from declv.events.model.finder import train_finder
+from declv.events.model.held_out import add_refiner, held_out_parts
 from declv.events.model.objective import Objective, dev_figures
 from declv.events.model.scorer import Scorer
 from declv.events.model.shared import SharedScorer
+from declv.events.model.start import Start, start_of
 from declv.events.model.thresholds import Thresholds
 from declv.events.model.trained import Model, new_scorer
 from declv.io.bundled import SHIPPED
@@ -19,21 +22,19 @@ from declv.nn import lora
 from declv.nn.features import Scaler
 from declv.nn.hardware import Hardware
 from declv.nn.loop import Progress, Schedule, fit
-from declv.nn.pretrained import revision
 from declv.params.schema import Params
 
-VERSION = 2
+VERSION = 3
 """A part of the key of checkpoints. Raise it when a change to the code changes training."""
 _SEEDS_APART = 1_000_003
 """So that runs with nearby seeds share no head."""
 
 
-def trainable_scorer(params: Params, cache: Cache | None = None, start: Model | None = None) -> Scorer:
+def trainable_scorer(params: Params, cache: Cache | None = None, start: Start | None = None) -> Scorer:
     """Builds a scorer to train, from `start` if given. A frozen encoder caches its outputs in `cache`, or in memory."""
     torch.manual_seed(params.seed)
-    scorer = new_scorer(params.model, start.pretrained if start else None)
-    if start:
-        scorer.load_state_dict(start.scorer.state_dict())
+    scorer = new_scorer(params.model, start.revision if start else None)
+    lora.restore(scorer.encoder.network, start.adapters if start else {})
     scorer.encoder.network.get_input_embeddings().requires_grad_(not params.train.freeze_embeddings)
     scorer.encoder.freeze(params.train.frozen_layers)
     if scorer.encoder.fixed:
@@ -41,6 +42,43 @@ def trainable_scorer(params: Params, cache: Cache | None = None, start: Model | 
     if params.train.lora_rank:
         lora.adapt(scorer.encoder.network.base_model, params.train.lora_rank)
     return scorer
+
+
+def _another_head(scorer: SharedScorer, params: Params) -> SharedScorer:
+    """An untrained head on the same encoder and feature scalers, or a copy of the shipped model's."""
+    torch.manual_seed(params.seed)
+    other = SharedScorer(scorer.encoder, params.model)
+    other.scalers = scorer.scalers
+    if params.train.from_shipped:
+        other.load_state_dict(scorer.state_dict())
+    return other
+
+
+def _train_heads(
+    scorer: Scorer,
+    corpus: Corpus,
+    splits: Sequence[tuple[pd.DataFrame, pd.DataFrame]],
+    triplets: pd.DataFrame,
+    params: Params,
+    hardware: Hardware,
+    checkpoints: Sequence[Path],
+) -> tuple[Objective, Progress]:
+    """Trains a head on each of the `splits` into train and dev. Returns the first's task and progress."""
+    settings, trained = params.train, []
+    schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
+    # The first trains last, so that the others can start from its untrained weights.
+    for number in reversed(range(len(splits))):
+        own = params.model_copy(update={"seed": params.seed + number * _SEEDS_APART})
+        if len(splits) > 1:
+            notice(f"Head {len(splits) - number} of {len(splits)}")
+        trained.append(head := _another_head(scorer, own) if number and isinstance(scorer, SharedScorer) else scorer)
+        torch.manual_seed(own.seed)
+        task = Objective(head, corpus, *splits[number], triplets, own)
+        progress = fit(task, schedule, hardware, own.seed, checkpoints[number])
+    if isinstance(scorer, SharedScorer):
+        for peer in trained[-2::-1]:
+            scorer.add_peer(peer)
+    return task, progress
 
 
 def train_model(
@@ -53,51 +91,57 @@ def train_model(
     checkpoint: Path,
     cache: Cache | None = None,
 ) -> tuple[Model, list[dict[str, float]]]:
-    """Returns the trained model, with epoch and thresholds chosen on `dev`, and each epoch's metrics."""
-    start = Model.load(SHIPPED) if params.train.from_shipped else None
-    settings, cache = params.train, cache or Cache(Path(":memory:"))
-    schedule = Schedule(settings.epochs, settings.warmup, settings.decay, settings.weight_decay, settings.tolerance)
+    """Returns the trained model, and each epoch's metrics.
+
+    The epoch and the thresholds are chosen on `dev`, or with `train.refine` on the parts that the heads held out.
+    """
+    settings, start = params.train, start_of(params)
+    learned = pd.concat([train, dev]) if settings.refit else train
+    parts = held_out_parts(corpus, learned, params) if settings.refine else []
+    splits = [(learned.drop(part.index), part) for part in parts] or [(train, dev)] * settings.heads
     checkpoints = [checkpoint, *(checkpoint.with_suffix(f".{head}") for head in range(1, settings.heads))]
 
-    def trained(head: int) -> tuple[Objective, Progress]:
-        own = params.model_copy(update={"seed": params.seed + head * _SEEDS_APART})
-        task = Objective(trainable_scorer(own, cache, start), corpus, train, dev, triplets, own).to(hardware.device)
-        # A trained head keeps the feature scalers that it was trained with.
-        if not start:
-            with task.scorer.encoder.inference(), hardware.autocast():
-                task.scorer.prepare(corpus.by_document(train))
-        return task, fit(task, schedule, hardware, own.seed, checkpoints[head])
+    scorer = trainable_scorer(params, cache, start).to(hardware.device)
+    # A trained head keeps the feature scalers that it was trained with.
+    if shipped := Model.load(SHIPPED) if settings.from_shipped else None:
+        scorer.load_state_dict(shipped.scorer.state_dict())
+    else:
+        with scorer.encoder.inference(), hardware.autocast():
+            scorer.prepare(corpus.by_document(train))
+    task, progress = _train_heads(scorer, corpus, splits, triplets, params, hardware, checkpoints)
+    adapters = start.adapters or lora.merge(scorer.encoder.network)
+    scored = (
+        [add_refiner(scorer, corpus, parts, params, hardware)] if parts and isinstance(scorer, SharedScorer) else []
+    )
 
-    task, progress = trained(0)
-    if isinstance(scorer := task.scorer, SharedScorer):
-        for head in range(1, settings.heads):
-            notice(f"Head {head + 1} of {settings.heads}")
-            scorer.add_peer(trained(head)[0].scorer)
-    adapters = start.adapters if start else lora.merge(scorer.encoder.network)
     centre = Scaler(scorer.width)
     with torch.no_grad(), hardware.autocast():
-        scored = task.predict_dev()
+        if not settings.refit:
+            scored.append(scorer.predict(corpus.by_document(dev)).merge(dev[["pair", "causal"]], on="pair"))
         for group in corpus.by_document(dev):
             centre.add(scorer.event_vectors(group))
+    unseen = pd.concat(scored)
+    figures = dev_figures(unseen[unseen["pair"].isin(dev["pair"])], settings.threshold)
+
     seen, held_out = ([group.document for group in corpus.by_document(part)] for part in (train, dev))
-    finder = start.finder if start else None
+    finder = shipped.finder if shipped else None
     finder, found = train_finder(scorer.encoder, seen, held_out, params.finder, hardware, params.seed, finder)
     scorer.encoder.drop_caches()
-    chosen = progress.history[progress.chosen_epoch - 1] | dev_figures(scored, settings.threshold) | found
     # The prompt scorer also trains the network's own head, which no adapter holds.
     small = scorer.encoder.fixed or (bool(adapters) and params.model.scorer == "shared")
-    pretrained = start.pretrained if start else revision(params.model.encoder)
+    notes = {"pairs": len(learned), "hardware": str(hardware), "from_shipped": settings.from_shipped}
+    notes |= {"from_general": settings.from_general} if settings.from_general else {}
     model = Model(
         scorer=scorer,
         energy=task.energy,
         finder=finder,
         centre=centre,
-        thresholds=Thresholds.choose(scored, settings.threshold),
-        reach=int(train["distance"].max()),
+        thresholds=Thresholds.choose(unseen, settings.threshold),
+        reach=int(learned["distance"].max()),
         params=params.model,
         energy_params=params.energy,
-        training={"pairs": len(train), "hardware": str(hardware), "from_shipped": bool(start), **chosen},
-        pretrained=pretrained if small else None,
+        training=notes | progress.history[progress.chosen_epoch - 1] | figures | found,
+        pretrained=start.revision if small else None,
         adapters=adapters if small else {},
     )
     for done in checkpoints[1:]:
