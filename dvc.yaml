@@ -22,7 +22,7 @@ stages:
   plan:
     cmd: python -m stages.plan
     deps: [data/inputs.json, stages/plan.py, lib/declv/events/data]
-    params: [contrast.weight, contrast.augment]
+    params: [contrast]
     outs: ["data/${corpus.name}/plan.json"]
 
   knowledge:
@@ -110,7 +110,7 @@ stages:
     foreach: ${folds}
     do:
       cmd: python -m stages.train ${item}
-      deps: ["data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet",
+      deps: ["data/${corpus.name}/corpus", "data/${corpus.name}/triplets/fold-${item}.parquet", "data/${corpus.name}/comet",
              stages/train.py, lib/declv/events/data, lib/declv/events/model, lib/declv/nn, lib/declv/consistency,
              lib/declv/metrics.py, lib/declv/shipped_model, lib/declv/general_model/accurate]
       params: [seed, split.protocol, model, train, finder, energy, contrast, sgld, ccc.weight, ccc.train_views, hardware]
@@ -118,9 +118,9 @@ stages:
 
   evaluate:
     cmd: python -m stages.evaluate
-    deps: ["data/${corpus.name}/corpus", "models/${corpus.name}", metrics/stages/knowledge.json,
-           metrics/stages/comet.json, metrics/stages/distill.json, metrics/stages/rank.json,
-           metrics/stages/triplets.json,
+    deps: ["data/${corpus.name}/corpus", "models/${corpus.name}", "data/${corpus.name}/comet",
+           metrics/stages/knowledge.json, metrics/stages/comet.json, metrics/stages/distill.json,
+           metrics/stages/rank.json, metrics/stages/triplets.json,
            stages/evaluate.py, lib/declv/events/data, lib/declv/events/model, lib/declv/events/evaluate,
            lib/declv/nn, lib/declv/metrics.py]
     params: [folds, split.protocol, split.count, evaluate, hardware]

@@ -228,6 +228,8 @@ train:
   frozen_layers: all
   # Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr.
   lora_rank: 0
+  # A control for ccc.weight: its loss takes a graph with no edges, and so only makes the event vectors unlike.
+  empty_graph: false
   direction_weight: 0.5
   # A causal pair counts this many times in the link loss. The scores are corrected for it.
   causal_weight: 1.0
@@ -259,8 +261,8 @@ energy:
   gate: true
 
 contrast:
-  # Lambda, and tau below. A weight of 0 leaves the contrastive loss out. Unless `augment` is on, the stages from
-  # knowledge to triplets then skip their work.
+  # Lambda, and tau below. A weight of 0 leaves the contrastive loss out. Unless `augment` or `knowledge_in_score` is
+  # on, the stages from knowledge to triplets then skip their work.
   weight: 0.5
   temperature: 0.07
   # A step with more triplets than this takes a random sample of them, which spares most of SGLD's cost.
@@ -271,6 +273,10 @@ contrast:
   whole_events: false
   # A pair's cross-entropy counts once more for each triplet that has it as a positive or negative.
   augment: false
+  # A pair's score also weighs its energy against the partners of causal training pairs. Dev sets the weight.
+  energy_in_score: false
+  # The same for its verdict and verification scores. Such a model can't predict on new text.
+  knowledge_in_score: false
 
 sgld:
   # 0 gives static negatives.
@@ -410,6 +416,8 @@ sem_train:
   weight_decay: 0.1
   # The latest epoch within this of the best figure on dev is kept.
   tolerance: 0.005
+  # The task learns from the labels of this share of the training dialogues. The other losses take them all.
+  label_share: 1.0
   # Of the autoencoder's negative ELBO.
   elbo_weight: 0.1
   # Above 0, each model gets a control, which is trained without the consistency loss.

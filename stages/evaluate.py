@@ -8,7 +8,7 @@ import pandas as pd
 
 from declv.events.data.project import EventProject
 from declv.events.evaluate.scores import always_causal, compare, headline, score, word_stems
-from declv.events.model.project import load_model
+from declv.events.model.project import load_model, verdicts_for
 from declv.io import tables
 from declv.io.files import read_json, write_json
 from declv.nn.hardware import Hardware
@@ -21,7 +21,9 @@ def main(project: EventProject) -> None:
     for fold in params.folds:
         train, dev, test = (project.pairs_of(fold, role) for role in ("train", "dev", "test"))
         model = load_model(project, fold, hardware)
-        found = model.predict(corpus.by_document(test), hardware).set_index(test.index).assign(fold=fold)
+        verdicts = verdicts_for(project, bool(model.evidence and model.evidence.knowledge))
+        found = model.predict(corpus.by_document(test), hardware, verdicts=verdicts)
+        found = found.set_index(test.index).assign(fold=fold)
         parts.append((test, found, always_causal(train, test), word_stems(corpus, train, dev, test)))
         training[f"fold-{fold}"] = model.training
     gold, found, always, stems = (pd.concat(part) for part in zip(*parts, strict=True))

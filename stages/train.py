@@ -4,9 +4,9 @@ import sys
 
 from declv.errors import DeclvError
 from declv.events.data.project import EventProject
-from declv.events.model.project import encoder_cache
+from declv.events.model.project import training_cache, verdicts_for
 from declv.events.model.start import start_of
-from declv.events.model.training import VERSION, train_model
+from declv.events.model.training import VERSION, train_model, with_evidence
 from declv.io import tables
 from declv.io.bundled import SHIPPED
 from declv.io.files import atomic_folder
@@ -27,13 +27,14 @@ def main(project: EventProject) -> None:
     files += sorted(SHIPPED.glob("*.safetensors")) if params.train.from_shipped else []
     encoder = [start.revision, lora.checksum(start.adapters)]
     checkpoint = project.keyed("checkpoints", [fold, *files, *settings, *encoder, VERSION])
-    cache = encoder_cache(project, params.model, start, hardware) if params.train.frozen_layers == "all" else None
+    cache = training_cache(project, params, hardware)
 
     train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")
     print(f"Training on {len(train):,} pairs ({hardware})", file=sys.stderr)
-    trained, history = train_model(
-        project.corpus, train, dev, tables.TRIPLETS.read(triplets), params, hardware, checkpoint, cache
-    )
+    partners, verdicts = tables.TRIPLETS.read(triplets), verdicts_for(project, params.contrast.knowledge_in_score)
+    trained, history = train_model(project.corpus, train, dev, partners, params, hardware, checkpoint, cache)
+    trained.scorer.encoder.cache = cache
+    trained = with_evidence(trained, project.corpus, dev, partners, verdicts, params, hardware)
     with atomic_folder(project.model(fold)) as draft:
         trained.save(draft)
         tables.HISTORY.write(draft / "history.parquet", history)

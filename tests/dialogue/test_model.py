@@ -11,9 +11,10 @@ from declv.dialogue.encoder import TurnEncoder
 from declv.dialogue.inputs import read_dialogues
 from declv.dialogue.model import DialogueModel
 from declv.dialogue.score import Judge, consistency
-from declv.dialogue.train import Job, train_model, tune_encoder
+from declv.dialogue.train import Job, _labelled, train_model, tune_encoder
 from declv.errors import DeclvError
 from declv.io.cache import Cache
+from declv.io.files import read_json
 from declv.nn.pretrained import revision
 from declv.params.dialogue import SemParams, SemTrainParams, TurnEncoderParams
 
@@ -152,3 +153,30 @@ def test_emotion_cause_figures_by_hand():
     # Given the emotion turn: one hit, one false alarm, one miss. Unaided: three more false alarms.
     expected = {"f1": 1 / 4, "positive_f1": 1 / 2, "unaided.f1": 1 / 7, "unaided.positive_f1": 2 / 7}
     assert {name: values[0] for name, values in found.items()} == pytest.approx(expected)
+
+
+def test_only_the_chosen_share_of_the_labels_is_read(reader, cpu, tmp_path):
+    work = job("own", cpu, epochs=1, label_share=0.25)
+
+    def weights(name, train):
+        return train_model(replace(work, train=train), reader, tmp_path / name).sem.edge.alone.weight
+
+    def unlinked(dialogue):
+        return replace(dialogue, turns=tuple(replace(turn, causes=()) for turn in dialogue.turns))
+
+    chosen, usual = _labelled(work), weights("usual", work.train)
+    assert len(chosen) == 4
+    assert torch.equal(weights("others", [d if d in chosen else unlinked(d) for d in work.train]), usual)
+    assert not torch.equal(weights("chosen", [unlinked(d) if d in chosen else d for d in work.train]), usual)
+    assert not torch.equal(weights("alone", chosen), usual)
+
+
+@pytest.mark.parametrize("speakers", [False, True])
+def test_the_encoder_reads_the_speakers_only_if_asked(speakers, reader, cpu, tmp_path):
+    reader.params = reader.params.model_copy(update={"speakers": speakers})
+    talks = [Dialogue("", (Turn(TEXTS[0], name), Turn(TEXTS[1]))) for name in ("the", "a")]
+    one, other = reader.read(talks, cpu)
+    assert torch.equal(one.turns, other.turns) != speakers
+    train_model(job("meld", cpu, epochs=1), reader, tmp_path / "checkpoint").save(tmp_path)
+    assert DialogueModel.load(tmp_path).reader == reader.params
+    assert read_json(tmp_path / "declv.json")["format"] == 1 + speakers

@@ -24,6 +24,16 @@ from declv.params.file import load_params, parse_params
         ({"model": {"scorer": "prompt"}}, "train.frozen_layers is all, but the prompt scorer trains the encoder"),
         ({"train": {"from_shipped": True}}, "Set model.encoder to FacebookAI/roberta-base"),
         ({"train": {"from_shipped": True}, "corpus": {"format": "esc"}}, "that model has learned ESC's labels"),
+        ({"train": {"refine": True}}, "Set train.heads to 2 or more"),
+        ({"train": {"heads": 2, "memory": True}}, "train.memory needs train.refine"),
+        ({"train": {"refit": True}}, "train.refit needs train.refine"),
+        ({"train": {"from_general": "accurate", "from_shipped": True}}, "Choose one"),
+        ({"train": {"from_general": "accurate", "frozen_layers": 8}}, "Set train.frozen_layers to all"),
+        ({"contrast": {"weight": 0, "energy_in_score": True}}, "needs a trained energy"),
+        (
+            {"train": {"heads": 2, "refine": True, "refit": True}, "contrast": {"knowledge_in_score": True}},
+            "Turn train.refit off",
+        ),
         ({"folds": [5]}, "should hold different numbers from 0 to 4"),
     ],
 )

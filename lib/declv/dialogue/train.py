@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from declv.dialogue.encoder import Features, TurnEncoder
 from declv.dialogue.model import DialogueModel
 from declv.dialogue.sem import Sizes
 from declv.errors import DeclvError
+from declv.io.cache import content_key
 from declv.nn import lora
 from declv.nn.hardware import Hardware
 from declv.nn.loop import Schedule, Task, fit
@@ -42,15 +44,30 @@ class Job:
     seed: int
 
 
+def _labelled(job: Job) -> list[Dialogue]:
+    """The training dialogues whose labels may be read, in their order. Their ids choose them, and no seed."""
+    by_lot = sorted((dialogue.id for dialogue in job.train), key=content_key)
+    chosen = set(by_lot[: max(1, round(job.settings.label_share * len(by_lot)))])
+    return [dialogue for dialogue in job.train if dialogue.id in chosen]
+
+
+class _Step(NamedTuple):
+    labelled: list[Dialogue]
+    unlabelled: list[Dialogue]
+    """Dialogues whose labels this step doesn't read."""
+
+
 class _Objective(Task):
     def __init__(self, job: Job, reader: TurnEncoder, sample: Sequence[Dialogue]) -> None:
         super().__init__()
         self.job, self.reader, features = job, reader, reader.read(sample, job.hardware)
         self._known = dict(zip((dialogue.id for dialogue in sample), features, strict=True))
-        emotions = sorted({turn.emotion for dialogue in job.train for turn in dialogue.turns if turn.emotion})
+        self._labelled = _labelled(job)
+        emotions = sorted({turn.emotion for dialogue in self._labelled for turn in dialogue.turns if turn.emotion})
         if job.task == "emotions" and emotions == [NEUTRAL]:
             raise DeclvError(
-                "Every training turn is neutral. Raise dialogue.train_share, or turn_encoder.tune_dialogues."
+                "Every training turn is neutral. Raise dialogue.train_share, sem_train.label_share or "
+                "turn_encoder.tune_dialogues."
             )
         _, layers, width = features[0].turns.shape
         sizes = Sizes(layers, width, features[0].attention.shape[1])
@@ -66,16 +83,24 @@ class _Objective(Task):
     def learning_rate(self, parameter: str) -> float:
         return self.job.settings.lr if parameter.startswith("model.") else self.reader.params.lr
 
-    def batches(self, epoch: int, rng: np.random.Generator) -> list[list[Dialogue]]:
+    def batches(self, epoch: int, rng: np.random.Generator) -> list[_Step]:
         self._views.manual_seed(epoch + self.job.seed)
         shuffled, size = [self.job.train[n] for n in rng.permutation(len(self.job.train))], self.job.settings.batch_size
-        return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
+        steps = [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
+        if len(known := self._labelled) == len(shuffled):
+            return [_Step(some, []) for some in steps]
+        return [_Step([known[n] for n in rng.permutation(len(known))[:size]], some) for some in steps]
 
-    def loss(self, dialogues: list[Dialogue]) -> tuple[Tensor, dict[str, Tensor]]:
+    def loss(self, step: _Step) -> tuple[Tensor, dict[str, Tensor]]:
+        total, terms = self._loss(step.labelled, labelled=True)
+        return total + self._loss(step.unlabelled, labelled=False)[0] if step.unlabelled else total, terms
+
+    def _loss(self, dialogues: list[Dialogue], labelled: bool) -> tuple[Tensor, dict[str, Tensor]]:
         settings, batch = self.job.settings, self.model.batch(dialogues, self.features(dialogues))
         outputs = self.model.sem(batch)
-        terms = {"task_loss": self.model.head.loss(dialogues, batch, outputs), "elbo_loss": outputs.elbo_loss}
-        total = terms["task_loss"] + settings.elbo_weight * terms["elbo_loss"]
+        terms = {"task_loss": self.model.head.loss(dialogues, batch, outputs)} if labelled else {}
+        terms["elbo_loss"] = outputs.elbo_loss
+        total = terms.get("task_loss", 0) + settings.elbo_weight * terms["elbo_loss"]
         if settings.ccc_weight:
             views = min(settings.max_views, max(1, round(settings.view_share * math.comb(batch.mask.shape[1], 2))))
             centred = batch.padded(outputs.represented - outputs.represented.mean(dim=0))
@@ -116,9 +141,9 @@ def _schedule(epochs: int, settings: SemTrainParams) -> Schedule:
 
 def tune_encoder(job: Job, reader: TurnEncoder, checkpoint: Path) -> dict[str, Tensor]:
     """Trains LoRA adapters for the encoder's upper layers on the task, and returns them. `reader` must be uncached."""
-    settings = job.settings.model_copy(update={"batch_size": _TUNING_BATCH})
+    settings = job.settings.model_copy(update={"batch_size": _TUNING_BATCH, "label_share": 1.0})
     rng, most = np.random.default_rng(job.seed), reader.params.tune_dialogues
-    train, dev = ([part[n] for n in rng.permutation(len(part))] for part in (job.train, job.dev))
+    train, dev = ([part[n] for n in rng.permutation(len(part))] for part in (_labelled(job), job.dev))
     task = _Tuning(replace(job, train=train[:most], dev=dev[: math.ceil(most / 10)], settings=settings), reader)
     fit(task, _schedule(reader.params.tune_epochs, settings), job.hardware, job.seed, checkpoint)
     return lora.merge(task.encoder.network)

@@ -78,6 +78,8 @@ class SemTrainParams(Section):
     weight_decay: Weight = 0.1
     tolerance: Share = 0.005
     """The latest epoch within this of the best figure on dev is kept."""
+    label_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The task learns from the labels of this share of the training dialogues. The other losses take them all."""
     elbo_weight: Weight = 0.1
     """Of the autoencoder's negative ELBO."""
     ccc_weight: Weight = 1.0

@@ -283,6 +283,8 @@ class TrainParams(Section):
     epoch. With `all`, only shared's head learns, and each document is encoded once for every fold and experiment."""
     lora_rank: Natural = 0
     """Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr."""
+    empty_graph: bool = False
+    """A control for ccc.weight: its loss takes a graph with no edges, and so only makes the event vectors unlike."""
     direction_weight: Weight = 0.5
     causal_weight: Positive = 1.0
     """A causal pair counts this many times in the link loss. The scores are corrected for it."""
@@ -311,8 +313,8 @@ class EnergyParams(Section):
 
 class ContrastParams(Section):
     weight: Weight = 0.5
-    """Lambda, and tau below. A weight of 0 leaves the contrastive loss out. Unless `augment` is on, the stages from
-    knowledge to triplets then skip their work."""
+    """Lambda, and tau below. A weight of 0 leaves the contrastive loss out. Unless `augment` or `knowledge_in_score`
+    is on, the stages from knowledge to triplets then skip their work."""
     temperature: Positive = 0.07
     max_queries: Count = 128
     """A step with more triplets than this takes a random sample of them, which spares most of SGLD's cost."""
@@ -322,10 +324,14 @@ class ContrastParams(Section):
     """For shared: contrast vectors from which model.event_dropout hid no event. The head then runs twice."""
     augment: bool = False
     """A pair's cross-entropy counts once more for each triplet that has it as a positive or negative."""
+    energy_in_score: bool = False
+    """A pair's score also weighs its energy against the partners of causal training pairs. Dev sets the weight."""
+    knowledge_in_score: bool = False
+    """The same for its verdict and verification scores. Such a model can't predict on new text."""
 
     @property
     def reads_triplets(self) -> bool:
-        return bool(self.weight) or self.augment
+        return bool(self.weight) or self.augment or self.knowledge_in_score
 
 
 class SgldParams(Section):

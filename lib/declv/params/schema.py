@@ -121,6 +121,14 @@ class Params(Section):
         return self
 
     @model_validator(mode="after")
+    def _evidence_can_be_weighed(self) -> Self:
+        if self.contrast.energy_in_score and not self.contrast.weight:
+            raise ValueError("contrast.energy_in_score needs a trained energy. Set contrast.weight above 0")
+        if self.train.refit and (self.contrast.energy_in_score or self.contrast.knowledge_in_score):
+            raise ValueError("the energy and the knowledge are weighed on a dev that is unseen. Turn train.refit off")
+        return self
+
+    @model_validator(mode="after")
     def _one_start(self) -> Self:
         if self.train.from_general and self.train.from_shipped:
             raise ValueError("train.from_general and train.from_shipped are two starts. Choose one")

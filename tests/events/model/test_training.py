@@ -18,7 +18,7 @@ from declv.events.evaluate.scores import always_causal, compare, word_stems
 from declv.events.model.calibration import Calibration
 from declv.events.model.contrast import Bank
 from declv.events.model.objective import Objective, graph_loss
-from declv.events.model.scorer import Scores
+from declv.events.model.scorer import Scores, marked
 from declv.events.model.thresholds import Thresholds, best_threshold
 from declv.events.model.trained import Model, new_scorer
 from declv.events.model.training import train_model, trainable_scorer
@@ -223,18 +223,20 @@ def test_a_model_of_a_later_format_is_refused(tmp_path):
         Model.load(tmp_path)
 
 
-def test_several_heads_give_the_mean_of_their_seeds_models_and_are_stored_whole(tiny, data, cpu, tmp_path):
+def test_several_heads_give_the_mean_of_their_scores_and_are_stored_whole(tiny, data, cpu, tmp_path):
     groups = data[0].by_document(data[2])
 
-    def trained(name, heads, seed):
-        params = params_of(tiny, frozen_layers="all", epochs=1, heads=heads).model_copy(update={"seed": seed})
-        return train_model(*data, params, cpu, tmp_path / name)[0]
+    def trained(heads):
+        params = params_of(tiny, frozen_layers="all", epochs=1, heads=heads)
+        return train_model(*data, params, cpu, tmp_path / str(heads))[0]
 
-    trained("both", 2, 0).save(tmp_path / "model")
-    found = Model.load(tmp_path / "model").predict(groups, cpu)[["score", "forward"]]
-    one, other = (trained(f"{seed}", 1, seed).predict(groups, cpu)[["score", "forward"]] for seed in (0, 1_000_003))
+    trained(2).save(tmp_path / "model")
+    scorer = Model.load(tmp_path / "model").scorer
+    outputs = scorer.encoder(list(map(marked, groups)))
+    one, other = (head.scores(groups, outputs).link.sigmoid().detach().numpy() for head in scorer.heads)
+    assert one == pytest.approx(trained(1).predict(groups, cpu)["score"].to_numpy(), abs=1e-5)
     assert not np.allclose(one, other, atol=1e-3)
-    assert found.to_numpy() == pytest.approx((one + other).to_numpy() / 2, abs=1e-5)
+    assert scorer.predict(groups)["score"].to_numpy() == pytest.approx((one + other) / 2, abs=1e-5)
     assert json.loads((tmp_path / "model/declv.json").read_bytes())["format"] == 2
 
 
@@ -297,3 +299,10 @@ def test_the_consistency_loss_of_a_sure_graph_is_its_measured_inconsistency(corp
     graph = torch.zeros(size, size).index_put((torch.tensor(group.first), torch.tensor(group.second)), backward.float())
     expected = inconsistency(graph, vectors - vectors.mean(dim=0), max_views=999)
     assert graph_loss([group], scores, 999).item() == pytest.approx(expected.item(), abs=1e-5)
+
+
+def test_with_an_empty_graph_the_consistency_loss_reaches_the_events_and_no_link(tiny, data):
+    params = params_of(tiny, empty_graph=True).model_copy(update={"ccc": CccParams(weight=1.0)})
+    task = Objective(new_scorer(params.model), *data, params)
+    task.loss(data[0].by_document(data[1]))[1]["ccc_loss"].backward()
+    assert task.scorer.event[1].weight.grad.any() and not task.scorer.output.weight.grad.any()

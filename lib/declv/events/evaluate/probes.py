@@ -5,7 +5,6 @@ import pandas as pd
 import torch
 from sklearn.manifold import TSNE
 from sklearn.metrics import precision_recall_curve
-from torch import Tensor
 
 from declv.events.data.pairs import Corpus
 from declv.events.evaluate.scores import scopes
@@ -23,16 +22,6 @@ OUTCOMES = {
 """The name of each (gold label, prediction) combination."""
 _MAPPED_A_CLASS = 500
 _TRIPLETS = 200
-
-
-def _vectors(model: Model, corpus: Corpus, pairs: np.ndarray, hardware: Hardware) -> Tensor:
-    """Returns the vector `z` of each of `pairs`, repeats allowed. `shared` runs whole documents, which are cached."""
-    rows = corpus.pairs.iloc[np.unique(pairs)]
-    if not model.scorer.one_pass_a_pair:
-        rows = corpus.pairs_in(rows["document"])
-    with hardware.autocast():
-        z = model.scorer.to(hardware.device).vectors(corpus.by_document(rows))
-    return z.cpu()[np.searchsorted(rows["pair"], pairs)]
 
 
 def with_outcomes(predictions: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
@@ -56,7 +45,7 @@ def precision_recall(rows: pd.DataFrame) -> pd.DataFrame:
 def pair_map(model: Model, corpus: Corpus, rows: pd.DataFrame, hardware: Hardware, seed: int) -> pd.DataFrame:
     """A sample of each gold class, with its t-SNE coordinates `x` and `y`."""
     sample = rows.sample(frac=1, random_state=seed).groupby("gold").head(_MAPPED_A_CLASS)
-    z = _vectors(model, corpus, sample["pair"].to_numpy(), hardware).numpy()
+    z = model.vectors(corpus, sample["pair"].to_numpy(), hardware).numpy()
     if len(z) < 3:
         return sample.assign(x=z[:, 0], y=z[:, -1])
     tsne = TSNE(perplexity=min(30, len(z) / 4), max_iter=500, init="random", random_state=seed)
@@ -73,7 +62,7 @@ def energies(
     if triplets.empty:
         return pd.DataFrame(columns=columns, dtype=float)
     sample = triplets.sample(min(_TRIPLETS, len(triplets)), random_state=seed)[["query", "positive", "negative"]]
-    query, positive, negative = _vectors(model, corpus, sample.to_numpy().T.ravel(), hardware).chunk(3)
+    query, positive, negative = model.vectors(corpus, sample.to_numpy().T.ravel(), hardware).chunk(3)
     energy = model.energy.given(query)
     torch.manual_seed(seed)
     points = (positive, negative, langevin(energy, negative, sgld))

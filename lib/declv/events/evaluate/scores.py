@@ -52,6 +52,11 @@ def score(gold: pd.DataFrame, system: pd.DataFrame, resamples: int = 0) -> dict[
     return result
 
 
+def f1_by_scope(gold: pd.DataFrame, system: pd.DataFrame, resamples: int) -> Figures:
+    sample = Sample.of(gold["document"], resamples)
+    return {name: _figures(gold, system, scope, sample)["f1"] for name, scope in scopes(gold).items()}
+
+
 def compare(
     gold: pd.DataFrame, system: pd.DataFrame, other: pd.DataFrame, resamples: int, figure: str = "f1"
 ) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 _EDGE = 1e-6
 
 
-def _logits(scores: Any) -> np.ndarray:
+def logits(scores: Any) -> np.ndarray:
     inside = np.asarray(scores, np.float64).clip(_EDGE, 1 - _EDGE)
     return np.log(inside / (1 - inside))
 
@@ -27,11 +27,11 @@ class Calibration:
         from sklearn.linear_model import LogisticRegression
 
         scopes = (dev[dev["distance"] == 0], dev[dev["distance"] > 0])
-        fits = (LogisticRegression().fit(_logits(rows["score"])[:, None], rows["causal"]) for rows in scopes)
+        fits = (LogisticRegression().fit(logits(rows["score"])[:, None], rows["causal"]) for rows in scopes)
         return cls(*([fit.coef_.item(), fit.intercept_.item()] for fit in fits))
 
     def apply(self, pairs: Any) -> np.ndarray:
         """Takes the columns `score` and `distance`, in a data frame or a dict."""
         same = np.asarray(pairs["distance"])[:, None] == 0
         slope, intercept = np.where(same, self.same_sentence, self.cross_sentence).T
-        return 1 / (1 + np.exp(-slope * _logits(pairs["score"]) - intercept))
+        return 1 / (1 + np.exp(-slope * logits(pairs["score"]) - intercept))

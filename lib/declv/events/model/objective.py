@@ -176,7 +176,10 @@ class Objective(Task):
 
         if params.ccc.weight:
             with _drawing_from(self._streams.views, scores.z.device):
-                terms["ccc_loss"] = graph_loss(batch, scores, params.ccc.train_views)
+                graph = (
+                    scores._replace(link=torch.full_like(causal, -torch.inf)) if params.train.empty_graph else scores
+                )
+                terms["ccc_loss"] = graph_loss(batch, graph, params.ccc.train_views)
             total = total + params.ccc.weight * terms["ccc_loss"]
         return total, terms
 

@@ -1,13 +1,17 @@
-"""Loads a fold's model for a stage, with the encoder outputs that earlier runs have cached."""
+"""What the stages load for a fold's model: the model, its verdicts, and the encoder outputs that runs have cached."""
+
+import pandas as pd
 
 from declv.events.data.project import EventProject
-from declv.events.model.start import Start
+from declv.events.model.start import Start, start_of
 from declv.events.model.trained import Model
+from declv.io import tables
 from declv.io.cache import Cache
 from declv.nn import lora
 from declv.nn.encoder import VERSION
 from declv.nn.hardware import Hardware
 from declv.params.events import ModelParams
+from declv.params.schema import Params
 
 
 def encoder_cache(project: EventProject, params: ModelParams, start: Start, hardware: Hardware) -> Cache:
@@ -15,6 +19,15 @@ def encoder_cache(project: EventProject, params: ModelParams, start: Start, hard
     inputs = [VERSION, params.encoder, start.revision, params.max_tokens, str(hardware)]
     inputs += [lora.checksum(start.adapters)] if start.adapters else []
     return Cache(project.keyed("readings", inputs).with_suffix(".sqlite"))
+
+
+def training_cache(project: EventProject, params: Params, hardware: Hardware) -> Cache | None:
+    fixed = params.train.frozen_layers == "all"
+    return encoder_cache(project, params.model, start_of(params), hardware) if fixed else None
+
+
+def verdicts_for(project: EventProject, wanted: bool) -> pd.DataFrame | None:
+    return tables.VERDICTS.read(project.data("comet/verdicts.parquet")) if wanted else None
 
 
 def load_model(project: EventProject, fold: int, hardware: Hardware) -> Model:

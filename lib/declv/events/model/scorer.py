@@ -89,13 +89,21 @@ class Scorer(nn.Module, ABC):
         return torch.cat([scores.z for _, scores in self._scores(groups)])
 
     @torch.no_grad()
-    def predict(self, groups: Sequence[DocumentPairs], quiet: bool = False) -> pd.DataFrame:
-        """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`."""
-        parts = [
-            np.stack([self.probabilities(batch, scores), scores.forward.cpu().sigmoid()], axis=1)
-            for batch, scores in self._scores(groups, quiet)
-        ]
-        return pd.DataFrame(np.concatenate(parts), columns=["score", "forward"]).assign(
+    def predict(
+        self,
+        groups: Sequence[DocumentPairs],
+        quiet: bool = False,
+        **columns: Callable[[Tensor], Tensor],
+    ) -> pd.DataFrame:
+        """The probabilities of a link (`score`) and of its direction (`forward`), with `pair` and `distance`.
+
+        `columns` are further ones, as functions of the pairs' `z`.
+        """
+        parts = []
+        for batch, scores in self._scores(groups, quiet):
+            more = [column(scores.z).cpu() for column in columns.values()]
+            parts.append(np.stack([self.probabilities(batch, scores), scores.forward.cpu().sigmoid(), *more], axis=1))
+        return pd.DataFrame(np.concatenate(parts), columns=["score", "forward", *columns]).assign(
             pair=np.concatenate([group.ids for group in groups]),
             distance=np.concatenate([group.distance for group in groups]),
         )

@@ -157,7 +157,7 @@ class SharedScorer(_Head, Scorer):
 
     @property
     def heads(self) -> list[_Head]:
-        return [self, *self.peers]  # type: ignore[list-item]
+        return [self, *self.peers]
 
     def add_peer(self, source: Scorer | None = None) -> None:
         """With the head's weights of `source`, a scorer on the same fixed encoder."""

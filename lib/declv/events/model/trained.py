@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
-from declv.events.data.pairs import DocumentPairs
+from declv.events.data.pairs import Corpus, DocumentPairs
 from declv.events.model.calibration import Calibration
 from declv.events.model.contrast import Energy
+from declv.events.model.evidence import Evidence
 from declv.events.model.finder import EventFinder
 from declv.events.model.memory import Memory
 from declv.events.model.prompt import PromptScorer
@@ -29,7 +32,7 @@ from declv.nn.pretrained import load_weights, loading, pinned, stored_as
 from declv.params.events import EnergyParams, ModelParams
 
 FORMAT = 3
-"""Only a model with a refiner has 3, and one with several heads 2. The others stay at 1, which declv 0.1 reads."""
+"""A model with a refiner or evidence has 3, and one with several heads 2. The rest have 1, which declv 0.1 reads."""
 _STORED_NAMES = {
     "scorer.attention": "scorer.clues",
     "scorer.scalers.attention": "scorer.scalers.clues",
@@ -73,6 +76,7 @@ class Model:
     """The revision of `params.encoder`, if that plus `adapters` rebuilds the encoder; None if the folder stores it."""
     adapters: dict[str, Tensor]
     calibration: Calibration | None = None
+    evidence: Evidence | None = None
 
     @property
     def encoder_tuned(self) -> bool:
@@ -82,10 +86,32 @@ class Model:
     def heads(self) -> int:
         return len(self.scorer.heads) if isinstance(self.scorer, SharedScorer) else 1
 
-    def predict(self, groups: Sequence[DocumentPairs], hardware: Hardware, quiet: bool = False) -> pd.DataFrame:
-        """Returns `Scorer.predict`'s columns, with `score` calibrated if possible, and the decision, `causal`."""
+    def evidence_rows(self, groups: Sequence[DocumentPairs], hardware: Hardware, quiet: bool = False) -> pd.DataFrame:
+        """Returns `Scorer.predict`'s columns, and `energy_gap` if the score uses that."""
+        gap = self.evidence and self.evidence.pairs and {"energy_gap": partial(self.evidence.energy_gap, self.energy)}
         with hardware.autocast():
-            rows = self.scorer.to(hardware.device).predict(groups, quiet)
+            return self.scorer.to(hardware.device).predict(groups, quiet, **gap or {})
+
+    def vectors(self, corpus: Corpus, pairs: np.ndarray, hardware: Hardware) -> Tensor:
+        """Returns the vector `z` of each of `pairs`, repeats allowed. `shared` runs whole documents."""
+        rows = corpus.pairs.iloc[np.unique(pairs)]
+        if not self.scorer.one_pass_a_pair:
+            rows = corpus.pairs_in(rows["document"])
+        with hardware.autocast():
+            z = self.scorer.to(hardware.device).vectors(corpus.by_document(rows))
+        return z.cpu()[np.searchsorted(rows["pair"], pairs)]
+
+    def predict(
+        self,
+        groups: Sequence[DocumentPairs],
+        hardware: Hardware,
+        quiet: bool = False,
+        verdicts: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Returns `evidence_rows`, with the final `score`, calibrated if possible, and the decision, `causal`."""
+        rows = self.evidence_rows(groups, hardware, quiet)
+        if self.evidence:
+            rows["score"] = self.evidence.scores(rows, verdicts)
         if self.calibration:
             rows["score"] = self.calibration.apply(rows)
         return rows.assign(causal=self.thresholds.decide(rows))
@@ -95,14 +121,20 @@ class Model:
         if self.pretrained:
             scorer = nn.ModuleDict({name: part for name, part in scorer.named_children() if name != "encoder"})
         parts = {"scorer": scorer, "energy": self.energy, "finder": self.finder, "centre": self.centre}
+        parts |= {"evidence": self.evidence} if self.evidence else {}
         stored_as(weights := nn.ModuleDict(parts), _STORED_NAMES)
         return weights
 
     def _layout(self) -> dict[str, Any]:
         """The lowest format that holds this model, and the sizes of the parts that need it."""
+        parts: dict[str, Any] = {}
         if isinstance(self.scorer, SharedScorer) and (refiner := self.scorer.refiner):
-            return {"format": FORMAT, "heads": self.heads, "memory": refiner.memory and refiner.memory.size}
-        return {"format": 2, "heads": self.heads} if self.heads > 1 else {"format": 1}
+            parts["memory"] = refiner.memory and refiner.memory.size
+        if self.evidence:
+            parts["evidence"] = {"pairs": self.evidence.pairs, "knowledge": self.evidence.knowledge}
+        if parts or self.heads > 1:
+            return {"format": FORMAT if parts else 2, "heads": self.heads, **parts}
+        return {"format": 1}
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
@@ -159,6 +191,7 @@ class Model:
             pretrained=pretrained,
             adapters=adapters,
             calibration=notes["calibration"] and Calibration(**notes["calibration"]),
+            evidence=Evidence(width=scorer.width, **notes["evidence"]) if "evidence" in notes else None,
         )
         load_model(model._weights(), folder / "weights.safetensors")
         return model

@@ -1,13 +1,16 @@
 """Trains one fold's model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 
-from declv.errors import notice
+from declv.errors import DeclvError, notice
 from declv.events.data.pairs import Corpus
+from declv.events.model.evidence import Evidence
 from declv.events.model.finder import train_finder
 from declv.events.model.held_out import add_refiner, held_out_parts
 from declv.events.model.objective import Objective, dev_figures
@@ -28,6 +31,8 @@ VERSION = 3
 """A part of the key of checkpoints. Raise it when a change to the code changes training."""
 _SEEDS_APART = 1_000_003
 """So that runs with nearby seeds share no head."""
+_PARTNERS = 32
+"""How many triplets' partners a pair's energy is taken against."""
 
 
 def trainable_scorer(params: Params, cache: Cache | None = None, start: Start | None = None) -> Scorer:
@@ -147,3 +152,31 @@ def train_model(
     for done in checkpoints[1:]:
         done.unlink()
     return model, progress.history
+
+
+def with_evidence(
+    model: Model,
+    corpus: Corpus,
+    dev: pd.DataFrame,
+    triplets: pd.DataFrame,
+    verdicts: pd.DataFrame | None,
+    params: Params,
+    hardware: Hardware,
+) -> Model:
+    """The model whose score also uses what `params.contrast` asks for, with new thresholds and dev figures."""
+    contrast, rule = params.contrast, params.train.threshold
+    if not (contrast.energy_in_score or contrast.knowledge_in_score):
+        return model
+    causal = triplets[corpus.pairs["causal"].to_numpy()[triplets["query"].to_numpy(np.int64)]]
+    if contrast.energy_in_score and causal.empty:
+        raise DeclvError("contrast.energy_in_score needs a causal training pair with a triplet. Turn it off.")
+    some = causal.sample(min(len(causal), _PARTNERS * contrast.energy_in_score), random_state=params.seed)
+    evidence = Evidence(len(some), model.scorer.width, contrast.knowledge_in_score)
+    if len(some):
+        partners = model.vectors(corpus, some[["positive", "negative"]].to_numpy().T.ravel(), hardware)
+        evidence.partners.copy_(partners.view_as(evidence.partners))
+    model = replace(model, evidence=evidence)
+    rows = model.evidence_rows(corpus.by_document(dev), hardware).merge(dev[["pair", "causal"]], on="pair")
+    evidence.fit(rows, verdicts)
+    rows["score"] = evidence.scores(rows, verdicts)
+    return replace(model, thresholds=Thresholds.choose(rows, rule), training=model.training | dev_figures(rows, rule))

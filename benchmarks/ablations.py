@@ -1,0 +1,112 @@
+"""DECLV's Table 3 on the project's params, for several seeds on all its folds.
+
+Run `dvc repro rank` first. Each finished run is cached, so the command can be stopped and started again, or run on two
+cores with different seeds. It writes metrics/benchmarks/NAME.json after each seed.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.run import setting
+from declv.events.data.project import EventProject
+from declv.events.evaluate.scores import f1_by_scope
+from declv.events.model.project import training_cache
+from declv.events.model.training import VERSION, train_model, with_evidence
+from declv.events.sampling.triplets import make_triplets
+from declv.io import tables
+from declv.io.cache import Cache
+from declv.io.files import atomic_file, read_json, write_json
+from declv.metrics import Figures, describe
+from declv.nn.hardware import Hardware
+from declv.params.file import parse_params, read_yaml
+from declv.params.schema import Params
+
+BASE = "queries_alone"
+VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
+    BASE: {"contrast": {"weight": 0.0}},
+    "full": {},
+    "random_partners": {"triplets": {"choice": "random"}},
+    "no_sgld": {"sgld": {"steps": 0}},
+    "partners_as_examples": {"contrast": {"weight": 0.0, "augment": True}},
+}
+IN_SCORE = {"full": ("energy_in_score", "knowledge_in_score"), BASE: ("knowledge_in_score",)}
+"""Further rows, each from a variant's trained model with one param of `contrast` turned on."""
+
+
+def changed(params: Params, seed: int, changes: dict[str, dict[str, Any]]) -> Params:
+    values = params.model_dump()
+    return parse_params(values | {name: values[name] | own for name, own in changes.items()} | {"seed": seed})
+
+
+def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd.DataFrame:
+    """One run's rows for dev and test, under each `system` that comes from it."""
+    params, corpus = changed(project.params, seed, VARIANTS[variant]), project.corpus
+    hardware, ranked = Hardware.choose(params.hardware), project.fold_table("rank", fold)
+    inputs = [params, fold, ranked, project.data("corpus/pairs.parquet"), str(hardware), VERSION]
+    if not (kept := project.keyed("ablations", inputs).with_suffix(".parquet")).exists():
+        train, dev, test = (project.pairs_of(fold, role) for role in ("train", "dev", "test"))
+        rankings = tables.RANKINGS.read(ranked) if params.triplets.choice == "ranked" else None
+        triplets, cache = (
+            make_triplets(corpus, train, rankings, params, fold),
+            training_cache(project, params, hardware),
+        )
+        checkpoint = project.keyed("checkpoints", inputs)
+        model, _ = train_model(corpus, train, dev, triplets, params, hardware, checkpoint, cache)
+        model.scorer.encoder.cache = cache or Cache(Path(":memory:"))
+        verdicts, models = tables.VERDICTS.read(project.data("comet/verdicts.parquet")), {variant: model}
+        for name in IN_SCORE.get(variant, ()):
+            own = changed(params, seed, {"contrast": {name: True}})
+            models[f"{variant}+{name}"] = with_evidence(model, corpus, dev, triplets, verdicts, own, hardware)
+        groups = corpus.by_document(pd.concat([dev, test]))
+        rows = pd.concat(
+            one.predict(groups, hardware, verdicts=verdicts).assign(system=name) for name, one in models.items()
+        )
+        with atomic_file(kept) as draft:
+            rows.assign(dev=rows["pair"].isin(dev["pair"])).to_parquet(draft)
+        checkpoint.unlink()
+    return pd.read_parquet(kept).assign(seed=seed)
+
+
+def summary(project: EventProject, rows: pd.DataFrame) -> dict[str, Any]:
+    """Each system's F1, pooled over folds and averaged over seeds, and its paired change against `BASE`."""
+    f1: dict[str, dict[int, Figures]] = defaultdict(dict)
+    for (system, seed), own in rows.reset_index(drop=True).groupby(["system", "seed"]):
+        gold, resamples = project.corpus.pairs.iloc[own["pair"]].set_index(own.index), project.params.evaluate.resamples
+        f1[system][seed] = f1_by_scope(gold, own, resamples)
+    means = {
+        name: {s: np.mean([one[s] for one in own.values()], axis=0) for s in own[seed]} for name, own in f1.items()
+    }
+    return {
+        system: {
+            "f1": describe(mean),
+            "change": describe({scope: mean[scope] - means[BASE][scope] for scope in mean}),
+            "seeds": {f"seed-{seed}": describe(own, intervals=False) for seed, own in f1[system].items()},
+        }
+        for system, mean in means.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    options, project, done = parser.parse_args(), EventProject.open(), []
+    stages, variants = read_yaml(Path("dvc.yaml"))["stages"], dict.fromkeys([BASE, *options.variants])
+    read = {name: stages[name] for name in list(stages)[: list(stages).index("evaluate")]}
+    summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]
+    used = {key: value for one in summaries for key, value in one.items()}
+    for seed in options.seeds:
+        done += [predictions(project, variant, seed, fold) for variant in variants for fold in project.params.folds]
+        rows = pd.concat(done)
+        results = {"test": summary(project, rows[~rows["dev"]]), "dev": summary(project, rows[rows["dev"]])}
+        write_json(Path(f"metrics/benchmarks/{options.name}.json"), results | {"used": used} | setting(project, read))
+
+
+if __name__ == "__main__":
+    main()
