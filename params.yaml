@@ -191,7 +191,7 @@ model:
   attention_weight: 1.0
   context_weight: 1.0
   # For shared. A score is this share that of a link in one sentence, carried by predicted coreference. The training
-  # documents need chains for it.
+  # documents need chains for it. With train.refine, any share above 0 only has coreference predicted.
   coreference_share: 0.0
   # For prompt. The causal label word comes first.
   template: Between {first} and {second} there is {mask}.
@@ -201,7 +201,7 @@ train:
   # Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base.
   from_shipped: false
   # Or take the encoder of a general model, which has learned causes from many corpora: accurate, or the folder of one
-  # that you built. It needs that model's model.encoder.
+  # that you built. It needs that model's model.encoder. DVC doesn't watch such a folder.
   from_general: null
   # With a fixed encoder: train this many heads, each from its own seed, and average their probabilities.
   heads: 1
@@ -416,7 +416,8 @@ sem_train:
   weight_decay: 0.1
   # The latest epoch within this of the best figure on dev is kept.
   tolerance: 0.005
-  # The task learns from the labels of this share of the training dialogues. The other losses take them all.
+  # Read the labels of this share of the training dialogues. Below 1, each step has a labelled batch, and a second of
+  # any dialogues for the ELBO and consistency losses.
   label_share: 1.0
   # Of the autoencoder's negative ELBO.
   elbo_weight: 0.1

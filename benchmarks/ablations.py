@@ -1,7 +1,7 @@
 """DECLV's Table 3 on the project's params, for several seeds on all its folds.
 
-Run `dvc repro rank` first. Each finished run is cached, so the command can be stopped and started again, or run on two
-cores with different seeds. It writes metrics/benchmarks/NAME.json after each seed.
+Run `dvc repro rank` first. Each finished run is cached, so the command can be stopped and started again. It writes
+metrics/benchmarks/NAME.json after each seed. To use two cores, give each some seeds, and then run it once with all.
 """
 
 import argparse
@@ -16,13 +16,14 @@ from benchmarks.run import setting
 from declv.events.data.project import EventProject
 from declv.events.evaluate.scores import f1_by_scope
 from declv.events.model.project import training_cache
-from declv.events.model.training import VERSION, train_model, with_evidence
+from declv.events.model.training import VERSION, delete_checkpoints, train_model, with_evidence
 from declv.events.sampling.triplets import make_triplets
 from declv.io import tables
 from declv.io.cache import Cache
 from declv.io.files import atomic_file, read_json, write_json
 from declv.metrics import Figures, describe
 from declv.nn.hardware import Hardware
+from declv.nn.pretrained import revision
 from declv.params.file import parse_params, read_yaml
 from declv.params.schema import Params
 
@@ -47,14 +48,13 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
     """One run's rows for dev and test, under each `system` that comes from it."""
     params, corpus = changed(project.params, seed, VARIANTS[variant]), project.corpus
     hardware, ranked = Hardware.choose(params.hardware), project.fold_table("rank", fold)
-    inputs = [params, fold, ranked, project.data("corpus/pairs.parquet"), str(hardware), VERSION]
+    files = [ranked, project.data("comet/verdicts.parquet"), *sorted(project.data("corpus").glob("*.parquet"))]
+    inputs = [variant, fold, params, *files, revision(params.model.encoder), str(hardware), VERSION]
     if not (kept := project.keyed("ablations", inputs).with_suffix(".parquet")).exists():
         train, dev, test = (project.pairs_of(fold, role) for role in ("train", "dev", "test"))
         rankings = tables.RANKINGS.read(ranked) if params.triplets.choice == "ranked" else None
-        triplets, cache = (
-            make_triplets(corpus, train, rankings, params, fold),
-            training_cache(project, params, hardware),
-        )
+        triplets = make_triplets(corpus, train, rankings, params, fold)
+        cache = training_cache(project, params, hardware)
         checkpoint = project.keyed("checkpoints", inputs)
         model, _ = train_model(corpus, train, dev, triplets, params, hardware, checkpoint, cache)
         model.scorer.encoder.cache = cache or Cache(Path(":memory:"))
@@ -68,7 +68,7 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
         )
         with atomic_file(kept) as draft:
             rows.assign(dev=rows["pair"].isin(dev["pair"])).to_parquet(draft)
-        checkpoint.unlink()
+        delete_checkpoints(checkpoint)
     return pd.read_parquet(kept).assign(seed=seed)
 
 
@@ -97,6 +97,10 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     options, project, done = parser.parse_args(), EventProject.open(), []
+    contrast = project.params.contrast
+    others = (contrast.augment, contrast.energy_in_score, contrast.knowledge_in_score, project.params.train.refit)
+    if not contrast.weight or any(others):
+        parser.error("the params must be the full model: contrast.weight above 0, and no augment, *_in_score or refit")
     stages, variants = read_yaml(Path("dvc.yaml"))["stages"], dict.fromkeys([BASE, *options.variants])
     read = {name: stages[name] for name in list(stages)[: list(stages).index("evaluate")]}
     summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]

@@ -14,14 +14,14 @@ from declv.io.files import write_json
 from declv.io.project import Project
 from stages.runner import run
 
-_PATHS = {"path", "passages", "openings", "word_vectors", "model", "encoder", "phrase_encoder", "mpnet"}
+_PATHS = {"path", "passages", "openings", "word_vectors", "model", "encoder", "phrase_encoder", "mpnet", "from_general"}
 
 
 def _named(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Path]]:
     for name, value in values.items():
         if isinstance(value, dict):
             yield from _named(value, f"{prefix}{name}.")
-        elif name in _PATHS:
+        elif name in _PATHS and value:
             yield prefix + name, Path(value)
 
 

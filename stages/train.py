@@ -6,7 +6,7 @@ from declv.errors import DeclvError
 from declv.events.data.project import EventProject
 from declv.events.model.project import training_cache, verdicts_for
 from declv.events.model.start import start_of
-from declv.events.model.training import VERSION, train_model, with_evidence
+from declv.events.model.training import VERSION, delete_checkpoints, train_model, with_evidence
 from declv.io import tables
 from declv.io.bundled import SHIPPED
 from declv.io.files import atomic_folder
@@ -38,7 +38,7 @@ def main(project: EventProject) -> None:
     with atomic_folder(project.model(fold)) as draft:
         trained.save(draft)
         tables.HISTORY.write(draft / "history.parquet", history)
-    checkpoint.unlink(missing_ok=True)
+    delete_checkpoints(checkpoint)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ from declv.params.file import load_params, parse_params
             {"train": {"heads": 2, "refine": True, "refit": True}, "contrast": {"knowledge_in_score": True}},
             "Turn train.refit off",
         ),
+        ({"train": {"heads": 2, "refine": True, "refit": True}, "split": {"train_share": 0.5}}, "all of dev"),
         ({"folds": [5]}, "should hold different numbers from 0 to 4"),
     ],
 )

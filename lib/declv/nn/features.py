@@ -106,5 +106,9 @@ class Scaler(nn.Module):
         self.mean.copy_(mean.float())
         self.spread.copy_(((squares - mean.square()).clamp(min=0).sqrt() + _LEAST_SPREAD).float())
 
+    @property
+    def varied(self) -> Tensor:
+        return self.spread > 2 * _LEAST_SPREAD
+
     def forward(self, rows: Tensor) -> Tensor:
         return (rows - self.mean) / self.spread

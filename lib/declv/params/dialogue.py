@@ -79,7 +79,8 @@ class SemTrainParams(Section):
     tolerance: Share = 0.005
     """The latest epoch within this of the best figure on dev is kept."""
     label_share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """The task learns from the labels of this share of the training dialogues. The other losses take them all."""
+    """Read the labels of this share of the training dialogues. Below 1, each step has a labelled batch, and a second
+    of any dialogues for the ELBO and consistency losses."""
     elbo_weight: Weight = 0.1
     """Of the autoencoder's negative ELBO."""
     ccc_weight: Weight = 1.0

@@ -237,7 +237,7 @@ class ModelParams(Section):
     context_weight: Weight = 1.0
     coreference_share: Share = 0.0
     """For shared. A score is this share that of a link in one sentence, carried by predicted coreference. The training
-    documents need chains for it."""
+    documents need chains for it. With train.refine, any share above 0 only has coreference predicted."""
     template: Annotated[str, _template({"first", "mask", "second"})] = "Between {first} and {second} there is {mask}."
     """For prompt. The causal label word comes first."""
     label_words: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["causation", "coincidence"]
@@ -257,7 +257,7 @@ class TrainParams(Section):
     """Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base."""
     from_general: Text | None = None
     """Or take the encoder of a general model, which has learned causes from many corpora: accurate, or the folder of
-    one that you built. It needs that model's model.encoder."""
+    one that you built. It needs that model's model.encoder. DVC doesn't watch such a folder."""
     heads: Count = 1
     """With a fixed encoder: train this many heads, each from its own seed, and average their probabilities."""
     refine: bool = False

@@ -118,6 +118,8 @@ class Params(Section):
             raise ValueError("train.refine needs heads that each hold out a part. Set train.heads to 2 or more")
         if (train.memory or train.refit) and not train.refine:
             raise ValueError(f"train.{'memory' if train.memory else 'refit'} needs train.refine. Turn that on")
+        if train.refit and self.split.train_share < 1:
+            raise ValueError("train.refit learns from all of dev, so split.train_share wouldn't hold. Turn it off")
         return self
 
     @model_validator(mode="after")

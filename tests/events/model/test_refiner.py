@@ -116,3 +116,17 @@ def test_no_head_learns_its_own_part_and_the_refined_model_is_stored_whole(tiny,
     assert found["score"].iloc[-1] == pytest.approx(model.predict(groups[1:], hardware)["score"].item(), abs=0.01)
     model.scorer.refiner = None
     assert not np.allclose(found["score"], model.predict(groups, hardware)["score"], atol=1e-3)
+
+
+def test_a_distance_that_training_never_saw_does_not_decide_the_score(cpu):
+    def drafts(reach):
+        pairs = document_pairs(document(STORY), reach)
+        link = torch.linspace(-2, 2, len(pairs))
+        return [Draft.of(pairs, Scores(link, link, link), slice(None), None)] * 10
+
+    labels = np.repeat(np.array([[0], [0], [0], [1], [1]], np.float32), 2, axis=1)
+    torch.manual_seed(0)
+    train_refiner(refiner := Refiner(None), drafts(0), labels, np.ones_like(labels), cpu, 0)
+    far = drafts(None)[0]
+    found = refiner(far)[-1][:, 0][far.same_sentence == 0]
+    assert found[0] < 0 < found[-1] and found.abs().max() < 20

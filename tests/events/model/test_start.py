@@ -32,8 +32,8 @@ def test_a_model_from_the_general_one_keeps_its_encoder_when_saved(corpus, cpu, 
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        (starting("accurate", "esc"), "has learned the labels of esc and ecb"),
-        (starting("accurate", "maven"), "has learned the labels of maven"),
+        (starting("accurate", "esc"), "labels on this corpus, from esc, ecb, real"),
+        (starting("accurate", "maven"), "labels on this corpus, from maven"),
         (starting("accurate", encoder="distilbert/distilroberta-base"), "Set model.encoder to FacebookAI/roberta-base"),
         (starting(GENERAL / "fast"), "needs a model with LoRA adapters"),
         (starting("acurate"), "which is no folder"),
@@ -46,7 +46,7 @@ def test_a_general_model_that_leaks_or_does_not_fit_is_refused(params, message):
 
 def test_a_general_model_serves_a_corpus_that_it_lists_as_unseen(tmp_path):
     folder = shutil.copytree(GENERAL / "accurate", tmp_path / "own")
-    write_json(folder / "declv.json", read_json(folder / "declv.json") | {"training": {"sources": ["real", "gum"]}})
+    write_json(folder / "declv.json", read_json(folder / "declv.json") | {"training": {"sources": ["written", "gum"]}})
     assert start_of(starting(folder, "esc")).adapters.keys() == start_of(starting("accurate")).adapters.keys()
-    with pytest.raises(DeclvError, match="labels of gum"):
+    with pytest.raises(DeclvError, match="from gum"):
         start_of(starting(folder, "gum"))

@@ -16,7 +16,7 @@ from declv.consistency.loss import ordered_inconsistency
 from declv.events.data.pairs import Corpus, DocumentPairs
 from declv.events.model.contrast import Bank, Energy, info_nce, langevin
 from declv.events.model.scorer import Scorer, Scores
-from declv.events.model.shared import check_chains, coreferent
+from declv.events.model.shared import coreferent
 from declv.events.model.thresholds import Thresholds
 from declv.metrics import Counts
 from declv.nn.loop import Task
@@ -93,7 +93,6 @@ class Objective(Task):
         self.scorer, self.energy, self._params = scorer, Energy(scorer.width, params.energy), params
         self.bank = None if scorer.one_pass_a_pair else Bank(len(corpus.ends), scorer.width)
         groups = corpus.by_document(train)
-        check_chains(groups, params.model)
         self._units = scorer.units(groups)
         self._single = {unit.ids[0]: unit for unit in self._units} if scorer.one_pass_a_pair else {}
         self._dev, self._dev_labels = corpus.by_document(dev), dev[["pair", "causal"]]

@@ -111,7 +111,8 @@ class Refiner(nn.Module):
     def forward(self, draft: Draft) -> list[Tensor]:
         """Returns the corrected `draft.logits`, before the first round and after each. The last are the result."""
         with torch.autocast(draft.logits.device.type, enabled=False):
-            states = self.input(self.scaler(draft.features))
+            # A feature that training never varied, such as the distance in a corpus of single sentences, says nothing.
+            states = self.input(self.scaler(draft.features) * self.scaler.varied)
             logits = [draft.logits + self.outputs[0](states)]
             for number, one in enumerate(self.rounds, 1):
                 states = one(draft, states, logits[-1])

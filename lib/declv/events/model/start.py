@@ -13,8 +13,13 @@ from declv.nn.pretrained import revision
 from declv.params.schema import Params
 
 _GENERAL_FORMAT, _ADAPTER = 1, "adapters."
-_SOURCES = {"esc": ("esc", "ecb"), "maven": ("maven",), "semeval": ("semeval",), "gum": ("gum",)}
-"""For each corpus format, the general recipe's sources that hold its labels."""
+_SOURCES = {
+    "esc": ("esc", "ecb", "real", "taught"),
+    "maven": ("maven",),
+    "semeval": ("semeval", "real", "taught"),
+    "gum": ("gum", "real", "taught"),
+}
+"""For each corpus format, the general recipe's sources that hold labels on its texts."""
 
 
 class Start(NamedTuple):
@@ -43,7 +48,7 @@ def _general(params: Params) -> Start:
         seen = notes["training"].get("sources")
         if leaks := [one for one in _SOURCES.get(params.corpus.format, ()) if seen is None or one in seen]:
             raise DeclvError(
-                f"train.from_general would leak: {name} has learned the labels of {' and '.join(leaks)}. "
+                f"train.from_general would leak: {name} has learned labels on this corpus, from {', '.join(leaks)}. "
                 "Build a general model with those at 0 in general.accurate.passes, or set it to null."
             )
         return Start(notes["pretrained"], adapters)

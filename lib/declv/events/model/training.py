@@ -15,7 +15,7 @@ from declv.events.model.finder import train_finder
 from declv.events.model.held_out import add_refiner, held_out_parts
 from declv.events.model.objective import Objective, dev_figures
 from declv.events.model.scorer import Scorer
-from declv.events.model.shared import SharedScorer
+from declv.events.model.shared import SharedScorer, check_chains
 from declv.events.model.start import Start, start_of
 from declv.events.model.thresholds import Thresholds
 from declv.events.model.trained import Model, new_scorer
@@ -102,6 +102,7 @@ def train_model(
     """
     settings, start = params.train, start_of(params)
     learned = pd.concat([train, dev]) if settings.refit else train
+    check_chains(corpus.by_document(learned), params.model)
     parts = held_out_parts(corpus, learned, params) if settings.refine else []
     splits = [(learned.drop(part.index), part) for part in parts] or [(train, dev)] * settings.heads
     checkpoints = [checkpoint, *(checkpoint.with_suffix(f".{head}") for head in range(1, settings.heads))]
@@ -149,9 +150,13 @@ def train_model(
         pretrained=start.revision if small else None,
         adapters=adapters if small else {},
     )
-    for done in checkpoints[1:]:
-        done.unlink()
     return model, progress.history
+
+
+def delete_checkpoints(checkpoint: Path) -> None:
+    """Those of every head, once the model is saved."""
+    for done in checkpoint.parent.glob(f"{checkpoint.stem}*"):
+        done.unlink()
 
 
 def with_evidence(
