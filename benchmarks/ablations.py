@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 
 from benchmarks.run import setting
 from declv.events.data.project import EventProject
-from declv.events.evaluate.scores import f1_by_scope
+from declv.events.evaluate.scores import f1_by_scope, scopes
 from declv.events.model.project import training_cache
 from declv.events.model.training import VERSION, delete_checkpoints, train_model, with_evidence
 from declv.events.sampling.triplets import make_triplets
@@ -72,22 +73,32 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
     return pd.read_parquet(kept).assign(seed=seed)
 
 
+def _mean(seeds: dict[int, Figures]) -> Figures:
+    return {scope: np.mean([own[scope] for own in seeds.values()], axis=0) for scope in next(iter(seeds.values()))}
+
+
 def summary(project: EventProject, rows: pd.DataFrame) -> dict[str, Any]:
-    """Each system's F1, pooled over folds and averaged over seeds, and its paired change against `BASE`."""
+    """Each system's F1, pooled over folds and averaged over seeds, and its paired change against `BASE`.
+
+    Average precision stands beside it, since a threshold from dev can hide a better ranking, or feign one.
+    """
     f1: dict[str, dict[int, Figures]] = defaultdict(dict)
+    ranking: dict[str, dict[int, Figures]] = defaultdict(dict)
     for (system, seed), own in rows.reset_index(drop=True).groupby(["system", "seed"]):
-        gold, resamples = project.corpus.pairs.iloc[own["pair"]].set_index(own.index), project.params.evaluate.resamples
-        f1[system][seed] = f1_by_scope(gold, own, resamples)
-    means = {
-        name: {s: np.mean([one[s] for one in own.values()], axis=0) for s in own[seed]} for name, own in f1.items()
-    }
+        gold = project.corpus.pairs.iloc[own["pair"]].set_index(own.index)
+        f1[system][seed] = f1_by_scope(gold, own, project.params.evaluate.resamples)
+        ranking[system][seed] = {
+            scope: np.array([average_precision_score(gold["causal"][mask], own["score"][mask])])
+            for scope, mask in scopes(gold).items()
+        }
     return {
         system: {
-            "f1": describe(mean),
-            "change": describe({scope: mean[scope] - means[BASE][scope] for scope in mean}),
-            "seeds": {f"seed-{seed}": describe(own, intervals=False) for seed, own in f1[system].items()},
+            "f1": describe(mean := _mean(seeds)),
+            "change": describe({scope: mean[scope] - base for scope, base in _mean(f1[BASE]).items()}),
+            "average_precision": describe(_mean(ranking[system]), intervals=False),
+            "seeds": {f"seed-{seed}": describe(own, intervals=False) for seed, own in seeds.items()},
         }
-        for system, mean in means.items()
+        for system, seeds in f1.items()
     }
 
 
