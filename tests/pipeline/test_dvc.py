@@ -26,7 +26,7 @@ def ran(output):
 def repo(tmp_path_factory, tiny):
     folder = make_project(tmp_path_factory.mktemp("repo"), tiny)
     for name in ("lib", "stages"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "general_model"))
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "fast", "phrases"))
     for command in (
         "git init -b main",
         "git config user.name test",
