@@ -26,10 +26,10 @@ _SUMMARY = """
 
 Prediction is {prediction_over_padded_pairs:,.0f} times as fast as ICCL's way, \
 and {prediction_over_chunked_documents:.1f} times as fast as MAVEN-ERE's.
-Training is {training_over_paper:,.0f} times as fast as the paper's recipe, \
-and {first_epoch_over_paper:,.0f} times in the first epoch, which runs the frozen layers.
 Of the machine's rate, prediction reaches {prediction_share_of_machine:.0%} \
 and training {training_share_of_machine:.0%}."""
+_AGAINST_THE_PAPER = """Training is {training_over_paper:,.0f} times as fast as the paper's recipe, \
+and {first_epoch_over_paper:,.0f} times in the first epoch, which runs the frozen layers."""
 
 
 def _row(name: str, case: dict[str, Any]) -> str:
@@ -44,7 +44,7 @@ def _pairs(documents: int, repeats: int) -> dict[str, Any]:
 
     from declv.events.data.pairs import Corpus
     from declv.events.data.project import EventProject
-    from declv.events.evaluate.speed_cases import CASES
+    from declv.events.evaluate.speed_cases import CASES, train_paper
     from declv.events.evaluate.timing import measure_apart, ratios
     from declv.nn.hardware import Hardware
 
@@ -68,9 +68,15 @@ def _pairs(documents: int, repeats: int) -> dict[str, Any]:
     print(f"{'':30}{'pairs a second: median (range)':>34}{'GFLOP/s':>10}{'peak GB':>9}", flush=True)
     cases = {}
     for case in CASES:
-        cases[case.__name__] = measure_apart(case, corpus, params, repeats)
-        print(_row(case.__name__, cases[case.__name__]), flush=True)
-    print(_SUMMARY.format(**ratios(cases)))
+        try:
+            cases[case.__name__] = measure_apart(case, corpus, params, repeats)
+            print(_row(case.__name__, cases[case.__name__]), flush=True)
+        except DeclvError as error:
+            # It alone needs an encoder that predicts masked words, which a sentence encoder doesn't.
+            if case is not train_paper:
+                raise
+            print(f"The paper's recipe is left out. {error}")
+    print((_SUMMARY + f"\n{_AGAINST_THE_PAPER}" * ("train_paper" in cases)).format(**ratios(cases)))
     return {"ratios": ratios(cases), "cases": cases, "used": used}
 
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 import torch
 
+from builders import copy_project
 from declv.cli.main import main
 from declv.events.evaluate import speed_cases as cases
 from declv.events.evaluate import timing
@@ -58,3 +59,14 @@ def test_the_command_reports_ratios_of_what_it_measured(finished, tmp_path, caps
     assert found["used"]["documents"] == 3
     assert found["cases"]["predict_shared"]["pairs"] == found["cases"]["predict_chunked_documents"]["pairs"]
     assert "Our reconstruction" in capsys.readouterr().out
+
+
+def test_an_encoder_that_predicts_no_masked_word_is_timed_without_the_papers_recipe(finished, tmp_path, capsys):
+    def here(case, *arguments):
+        return timing.measure(case if case is cases.train_paper else small_product, *arguments)
+
+    copy_project(finished, tmp_path, model={"encoder": "sentence-transformers/all-MiniLM-L6-v2"})
+    with contextlib.chdir(tmp_path), patch.dict(os.environ), patch.object(timing, "measure_apart", here):
+        main(["benchmark", "--documents", "3", "--repeats", "1", "--json", "speed.json"])
+    assert "The paper's recipe is left out" in capsys.readouterr().out
+    assert read_json(tmp_path / "speed.json")["ratios"].get("training_over_paper") is None

@@ -69,11 +69,12 @@ def ratios(cases: dict[str, dict[str, Any]]) -> dict[str, float]:
     speed = {name: case["pairs_a_second"]["median"] for name, case in cases.items()}
     share = {name: case["gflops"]["median"] / cases["matrix_product"]["gflops"]["high"] for name, case in cases.items()}
     first_epoch = cases["train_shared"]["pairs"] / cases["train_shared"]["warm_up_seconds"]
+    paper = speed.get("train_paper")
+    over_paper = {"training_over_paper": speed["train_shared"], "first_epoch_over_paper": first_epoch} if paper else {}
     return {
         "prediction_over_padded_pairs": speed["predict_shared"] / speed["predict_padded_pairs"],
         "prediction_over_chunked_documents": speed["predict_shared"] / speed["predict_chunked_documents"],
-        "training_over_paper": speed["train_shared"] / speed["train_paper"],
-        "first_epoch_over_paper": first_epoch / speed["train_paper"],
+        **{name: own / paper for name, own in over_paper.items()},
         "prediction_share_of_machine": share["predict_shared"],
         "training_share_of_machine": share["train_shared"],
     }
