@@ -13,18 +13,19 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
-from benchmarks.run import setting
+from benchmarks.run import helpers_used, setting
+from declv.consistency.controls import seed_mean
 from declv.events.data.project import EventProject
 from declv.events.evaluate.scores import f1_by_scope, scopes
 from declv.events.model.project import training_cache
+from declv.events.model.start import start_of
 from declv.events.model.training import VERSION, delete_checkpoints, train_model, with_evidence
 from declv.events.sampling.triplets import make_triplets
 from declv.io import tables
 from declv.io.cache import Cache
-from declv.io.files import atomic_file, read_json, write_json
+from declv.io.files import atomic_file, write_json
 from declv.metrics import Figures, describe
 from declv.nn.hardware import Hardware
-from declv.nn.pretrained import revision
 from declv.params.file import parse_params, read_yaml
 from declv.params.schema import Params
 
@@ -50,12 +51,13 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
     params, corpus = changed(project.params, seed, VARIANTS[variant]), project.corpus
     hardware, ranked = Hardware.choose(params.hardware), project.fold_table("rank", fold)
     files = [ranked, project.data("comet/verdicts.parquet"), *sorted(project.data("corpus").glob("*.parquet"))]
-    inputs = [variant, fold, params, *files, revision(params.model.encoder), str(hardware), VERSION]
+    start = start_of(params)
+    inputs = [variant, fold, params, *files, start.revision, str(hardware), VERSION]
     if not (kept := project.keyed("ablations", inputs).with_suffix(".parquet")).exists():
         train, dev, test = (project.pairs_of(fold, role) for role in ("train", "dev", "test"))
         rankings = tables.RANKINGS.read(ranked) if params.triplets.choice == "ranked" else None
         triplets = make_triplets(corpus, train, rankings, params, fold)
-        cache = training_cache(project, params, hardware)
+        cache = training_cache(project, params, start, hardware)
         checkpoint = project.keyed("checkpoints", inputs)
         model, _ = train_model(corpus, train, dev, triplets, params, hardware, checkpoint, cache)
         model.scorer.encoder.cache = cache or Cache(Path(":memory:"))
@@ -71,10 +73,6 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
             rows.assign(dev=rows["pair"].isin(dev["pair"])).to_parquet(draft)
         delete_checkpoints(checkpoint)
     return pd.read_parquet(kept).assign(seed=seed)
-
-
-def _mean(seeds: dict[int, Figures]) -> Figures:
-    return {scope: np.mean([own[scope] for own in seeds.values()], axis=0) for scope in next(iter(seeds.values()))}
 
 
 def summary(project: EventProject, rows: pd.DataFrame) -> dict[str, Any]:
@@ -93,9 +91,9 @@ def summary(project: EventProject, rows: pd.DataFrame) -> dict[str, Any]:
         }
     return {
         system: {
-            "f1": describe(mean := _mean(seeds)),
-            "change": describe({scope: mean[scope] - base for scope, base in _mean(f1[BASE]).items()}),
-            "average_precision": describe(_mean(ranking[system]), intervals=False),
+            "f1": describe(mean := seed_mean(seeds)),
+            "change": describe({scope: mean[scope] - base for scope, base in seed_mean(f1[BASE]).items()}),
+            "average_precision": describe(seed_mean(ranking[system]), intervals=False),
             "seeds": {f"seed-{seed}": describe(own, intervals=False) for seed, own in seeds.items()},
         }
         for system, seeds in f1.items()
@@ -114,8 +112,7 @@ def main() -> None:
         parser.error("the params must be the full model: contrast.weight above 0, and no augment, *_in_score or refit")
     stages, variants = read_yaml(Path("dvc.yaml"))["stages"], dict.fromkeys([BASE, *options.variants])
     read = {name: stages[name] for name in list(stages)[: list(stages).index("evaluate")]}
-    summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]
-    used = {key: value for one in summaries for key, value in one.items()}
+    used = helpers_used(project)
     for seed in options.seeds:
         done += [predictions(project, variant, seed, fold) for variant in variants for fold in project.params.folds]
         rows = pd.concat(done)

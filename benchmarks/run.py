@@ -34,15 +34,19 @@ def verification_as_predictions(project: EventProject) -> pd.DataFrame:
     return rows.assign(causal=rows["verdict"] == "confirmed", forward=None)
 
 
+def helpers_used(project: EventProject) -> dict[str, Any]:
+    summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]
+    return {key: value for summary in summaries for key, value in summary.items()}
+
+
 def event_results(project: EventProject, trained: bool, folder: Path) -> dict[str, Any]:
     if trained:
         shutil.copy(project.data("predictions.parquet"), folder)
         return read_json(Path("metrics/scores.json")) | read_json(Path("metrics/ccc.json"))
     tables.PREDICTIONS.write(folder / "predictions.parquet", verification_as_predictions(project))
-    summaries = [read_json(project.summary(stage))["used"] for stage in ("knowledge", "comet", "distill", "rank")]
     return read_json(Path("metrics/verification.json")) | {
         "generator": read_json(project.summary("generator")),
-        "used": {key: value for summary in summaries for key, value in summary.items()},
+        "used": helpers_used(project),
     }
 
 

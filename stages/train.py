@@ -27,7 +27,7 @@ def main(project: EventProject) -> None:
     files += sorted(SHIPPED.glob("*.safetensors")) if params.train.from_shipped else []
     encoder = [start.revision, lora.checksum(start.adapters)]
     checkpoint = project.keyed("checkpoints", [fold, *files, *settings, *encoder, VERSION])
-    cache = training_cache(project, params, hardware)
+    cache = training_cache(project, params, start, hardware)
 
     train, dev = project.pairs_of(fold, "train"), project.pairs_of(fold, "dev")
     print(f"Training on {len(train):,} pairs ({hardware})", file=sys.stderr)

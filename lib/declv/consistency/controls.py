@@ -38,18 +38,20 @@ def _shared(first: Figures, *others: Figures) -> list[str]:
     return [name for name in first if all(name in other for other in others)]
 
 
-def _mean(seeds: Mapping[int, Figures]) -> Figures:
+def seed_mean(seeds: Mapping[int, Figures]) -> Figures:
     return {name: np.mean([own[name] for own in seeds.values()], axis=0) for name in _shared(*seeds.values())}
 
 
 def _described(seeds: Mapping[int, Figures]) -> dict[str, Any]:
-    return describe(_mean(seeds)) | {"seeds": {f"seed-{n}": describe(own, intervals=False) for n, own in seeds.items()}}
+    return describe(seed_mean(seeds)) | {
+        "seeds": {f"seed-{n}": describe(own, intervals=False) for n, own in seeds.items()}
+    }
 
 
 def beside_controls(ours: Mapping[int, Figures], controls: Mapping[int, Figures]) -> dict[str, Any]:
     """Summarises metrics by seed: the models' mean, the controls' mean, and the paired difference."""
     if not controls:
         return _described(ours)
-    own, other = _mean(ours), _mean(controls)
+    own, other = seed_mean(ours), seed_mean(controls)
     gain = describe({name: own[name] - other[name] for name in _shared(own, other)})
     return _described(ours) | {"without_ccc": _described(controls), "gain_from_ccc": gain}

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from declv.events.data.project import EventProject
-from declv.events.model.start import Start, start_of
+from declv.events.model.start import Start
 from declv.events.model.trained import Model
 from declv.io import tables
 from declv.io.cache import Cache
@@ -21,9 +21,9 @@ def encoder_cache(project: EventProject, params: ModelParams, start: Start, hard
     return Cache(project.keyed("readings", inputs).with_suffix(".sqlite"))
 
 
-def training_cache(project: EventProject, params: Params, hardware: Hardware) -> Cache | None:
+def training_cache(project: EventProject, params: Params, start: Start, hardware: Hardware) -> Cache | None:
     fixed = params.train.frozen_layers == "all"
-    return encoder_cache(project, params.model, start_of(params), hardware) if fixed else None
+    return encoder_cache(project, params.model, start, hardware) if fixed else None
 
 
 def verdicts_for(project: EventProject, wanted: bool) -> pd.DataFrame | None:
