@@ -226,6 +226,8 @@ train:
   # The encoder's lowest layers to leave as they are, with all below them. shared then runs them once, not each epoch.
   # With `all`, only shared's head learns, and each document is encoded once for every fold and experiment.
   frozen_layers: all
+  # Whether the layers that learn keep their own dropout. It costs a CPU about a fifth of the training time.
+  encoder_dropout: true
   # Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr.
   lora_rank: 0
   # A control for ccc.weight: its loss takes a graph with no edges, and so only makes the event vectors unlike.

@@ -17,8 +17,10 @@ from benchmarks.run import helpers_used, setting
 from declv.consistency.controls import seed_mean
 from declv.events.data.project import EventProject
 from declv.events.evaluate.scores import f1_by_scope, scopes
+from declv.events.model.evidence import Evidence
 from declv.events.model.project import training_cache
 from declv.events.model.start import start_of
+from declv.events.model.thresholds import Thresholds
 from declv.events.model.training import VERSION, delete_checkpoints, train_model, with_evidence
 from declv.events.sampling.triplets import make_triplets
 from declv.io import tables
@@ -72,7 +74,20 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
         with atomic_file(kept) as draft:
             rows.assign(dev=rows["pair"].isin(dev["pair"])).to_parquet(draft)
         delete_checkpoints(checkpoint)
-    return pd.read_parquet(kept).assign(seed=seed)
+    rows = pd.read_parquet(kept).assign(seed=seed)
+    return pd.concat([rows, recalibrated(project, rows[rows["system"] == variant])]) if variant in IN_SCORE else rows
+
+
+def recalibrated(project: EventProject, rows: pd.DataFrame) -> pd.DataFrame:
+    """The control for `IN_SCORE`: one run's rows after the same regression on dev, with no evidence in it."""
+    evidence, gold = (
+        Evidence(0, 0, knowledge=False),
+        rows.assign(causal=project.corpus.pairs["causal"][rows["pair"]].array),
+    )
+    evidence.fit(gold[gold["dev"]], None)
+    gold["score"] = evidence.scores(gold, None)
+    thresholds = Thresholds.choose(gold[gold["dev"]], project.params.train.threshold)
+    return gold.assign(causal=thresholds.decide(gold), system=gold["system"] + "+recalibrated")
 
 
 def summary(project: EventProject, rows: pd.DataFrame) -> dict[str, Any]:

@@ -23,6 +23,8 @@ def test_the_full_row_is_the_pipelines_score_and_finished_runs_are_kept(finished
     assert full["f1"]["all"] == pytest.approx(read_json(finished / "metrics/scores.json")["all"]["f1"], abs=1e-5)
     assert full["change"]["all"] == pytest.approx(full["f1"]["all"] - base["f1"]["all"], abs=1e-5)
     assert "full+energy_in_score" in first["dev"]
+    control = first["test"]["full+recalibrated"]["average_precision"]
+    assert control["same_sentence"] == pytest.approx(full["average_precision"]["same_sentence"], abs=1e-3)
 
 
 def _nothing(*_):

@@ -43,6 +43,8 @@ class Encoder(nn.Module):
         packs = network.config.model_type in KINDS
         self.packed = PackedPass(network.base_model, self.feature_layers) if packs else None
         self.fixed = False
+        self.dropout = True
+        """Whether the layers that learn use the network's own dropout."""
         self.cache: Cache | None = None
         """If set, each text is encoded once, and its output is kept there. Only for a `fixed` encoder."""
 
@@ -81,7 +83,7 @@ class Encoder(nn.Module):
 
     def train(self, mode: bool = True) -> Self:
         """Sets the training mode, but leaves frozen layers in eval mode, without dropout."""
-        super().train(mode and not self.fixed)
+        super().train(mode and self.dropout and not self.fixed)
         for module in self.packed.frozen if self.packed else ():
             module.eval()
         return self

@@ -281,6 +281,8 @@ class TrainParams(Section):
     frozen_layers: Annotated[int | Literal["all"], BeforeValidator(_layers)] = "all"
     """The encoder's lowest layers to leave as they are, with all below them. shared then runs them once, not each
     epoch. With `all`, only shared's head learns, and each document is encoded once for every fold and experiment."""
+    encoder_dropout: bool = True
+    """Whether the layers that learn keep their own dropout. It costs a CPU about a fifth of the training time."""
     lora_rank: Natural = 0
     """Above 0, the encoder learns through LoRA adapters of this rank, which want about ten times the encoder_lr."""
     empty_graph: bool = False

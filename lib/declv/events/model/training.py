@@ -42,6 +42,7 @@ def trainable_scorer(params: Params, cache: Cache | None = None, start: Start | 
     lora.restore(scorer.encoder.network, start.adapters if start else {})
     scorer.encoder.network.get_input_embeddings().requires_grad_(not params.train.freeze_embeddings)
     scorer.encoder.freeze(params.train.frozen_layers)
+    scorer.encoder.dropout = params.train.encoder_dropout
     if scorer.encoder.fixed:
         scorer.encoder.cache = cache or Cache(Path(":memory:"))
     if params.train.lora_rank:
