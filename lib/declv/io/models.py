@@ -12,9 +12,9 @@ from safetensors import safe_open
 from declv.errors import DeclvError
 from declv.io.files import read_json, write_json
 
+GENERAL_FORMAT = 1
+"""Of a general model's folder."""
 _USES = {"event": "`declv predict` takes it.", "dialogue": "`declv dialogue` takes it."}
-
-
 _MOST_ZEROS = 0.2
 
 

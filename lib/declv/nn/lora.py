@@ -6,6 +6,9 @@ import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 
+STORED = "adapters."
+"""Begins an adapter's name in a file that holds other weights too."""
+
 
 class Adapted(nn.Module):
     """A linear layer with LoRA. A step skips the full matrix's gradient, Adam moments and cast to bfloat16."""
@@ -54,6 +57,11 @@ def restore(network: nn.Module, adapters: dict[str, Tensor]) -> None:
     """Merges saved `adapters` into the pretrained `network`, which reproduces the weights that `merge` left."""
     for name in {key.rpartition(".")[0] for key in adapters}:
         network.get_parameter(f"{name}.weight").add_(adapters[f"{name}.up"] @ adapters[f"{name}.down"])
+
+
+def take_stored(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Removes the adapters from a file's `weights`, and returns them for `restore`."""
+    return {name.removeprefix(STORED): weights.pop(name).float() for name in list(weights) if name.startswith(STORED)}
 
 
 def checksum(adapters: dict[str, Tensor]) -> str:

@@ -306,3 +306,11 @@ def test_with_an_empty_graph_the_consistency_loss_reaches_the_events_and_no_link
     task = Objective(new_scorer(params.model), *data, params)
     task.loss(data[0].by_document(data[1]))[1]["ccc_loss"].backward()
     assert task.scorer.event[1].weight.grad.any() and not task.scorer.output.weight.grad.any()
+
+
+@pytest.mark.parametrize("dropout", [True, False])
+def test_an_encoder_learns_with_or_without_its_own_dropout(tiny, corpus, dropout):
+    encoder = trainable_scorer(params_of(tiny, encoder_dropout=dropout)).train().encoder
+    texts = list(map(marked, corpus.by_document(corpus.pairs)[:1]))
+    once, again = (encoder(texts)[0].vectors for _ in range(2))
+    assert once.requires_grad and torch.equal(once, again) != dropout

@@ -19,11 +19,11 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 from declv.errors import DeclvError
-from declv.events.general.finder import FORMAT, SCALE
+from declv.events.general.finder import SCALE
 from declv.events.general.model import new_network, save_weights
 from declv.events.general.runtime import ENCODER, HEADS, PROBE, PROBE_WIDTH
 from declv.events.general.windows import CLASSES, PHRASE_REACH, POINTER_WIDTH
-from declv.io.models import opened, write_notes
+from declv.io.models import GENERAL_FORMAT, opened, write_notes
 from declv.nn.pretrained import revision
 
 _WEIGHTS = "weights.safetensors"
@@ -205,7 +205,7 @@ def _check(config: dict[str, Any] | None, name: object) -> dict[str, Any]:
 
 def export(trained: Path, folder: Path) -> None:
     """Copies a trained model's files into `folder`, and adds the graphs."""
-    with opened(trained, "general", FORMAT) as notes:
+    with opened(trained, "general", GENERAL_FORMAT) as notes:
         config = _check(notes["config"], trained)
     for name in ("tokenizer.json", _WEIGHTS):
         shutil.copyfile(trained / name, folder / name)
@@ -221,7 +221,7 @@ def export_phrases(name: str, folder: Path) -> None:
     config = _check(network.encoder.config.to_diff_dict(), name)
     save_weights(dict(network.encoder.named_parameters(prefix="encoder")), folder)
     network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    write_notes(folder, {"format": FORMAT, "kind": "phrase", "encoder": name, "pretrained": commit})
+    write_notes(folder, {"format": GENERAL_FORMAT, "kind": "phrase", "encoder": name, "pretrained": commit})
     layers, windows = _layers(op := _Graph(folder / _WEIGHTS), config)
     vectors = op("ReduceMean", op("Reshape", layers[-1], windows), [1], keepdims=0)
     op.save(folder / ENCODER, {"ids": (_WHOLE, 2)}, {"vectors": vectors})

@@ -13,10 +13,8 @@ from declv.events.general.windows import Scores, Window, batches
 from declv.events.general.words import Words
 from declv.events.model.calibration import Calibration
 
-FORMAT = 1
-"""Of a general model's folder."""
 SCALE = ".scale"
-"""Ends the name of an int8 matrix's scales in that folder's weights."""
+"""Ends the name of an int8 matrix's scales in a general model's weights."""
 WINDOW = 3
 """The most sentences between a link's events, unless a user says otherwise."""
 _DIGITS = 4

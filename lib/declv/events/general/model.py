@@ -12,16 +12,14 @@ from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from declv.errors import DeclvError
-from declv.events.general.finder import FORMAT, SCALE, WINDOW, Finder
+from declv.events.general.finder import SCALE, WINDOW, Finder
 from declv.events.general.network import Network, score_windows
 from declv.events.general.windows import MAX_TOKENS, Scores, Window
 from declv.events.model.calibration import Calibration
-from declv.io.models import opened, write_notes
+from declv.io.models import GENERAL_FORMAT, opened, write_notes
 from declv.nn import lora
 from declv.nn.hardware import Hardware
 from declv.nn.pretrained import load_weights, loading, pinned
-
-_ADAPTER = "adapters."
 
 
 def _network(encoder: Any, tokenizer: Tokenizer) -> Network:
@@ -77,12 +75,12 @@ class GeneralModel:
         weights = dict[str, Tensor](self.network.named_parameters())
         if self.adapters:
             weights = {name: w for name, w in weights.items() if not name.startswith("encoder.")}
-            weights |= {_ADAPTER + name: w for name, w in self.adapters.items()}
+            weights |= {lora.STORED + name: w for name, w in self.adapters.items()}
         else:
             self.network.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
         save_weights(weights, folder)
         notes = {
-            "format": FORMAT,
+            "format": GENERAL_FORMAT,
             "kind": "general",
             "encoder": self.encoder,
             "pretrained": self.revision,
@@ -96,11 +94,10 @@ class GeneralModel:
 
     @classmethod
     def load(cls, folder: Path) -> "GeneralModel":
-        with opened(folder, "general", FORMAT) as notes:
+        with opened(folder, "general", GENERAL_FORMAT) as notes:
             stored = load_file(folder / "weights.safetensors")
             weights = {n: w.float() * stored.get(n + SCALE, 1) for n, w in stored.items() if not n.endswith(SCALE)}
-            adapters = {n.removeprefix(_ADAPTER): weights.pop(n) for n in list(weights) if n.startswith(_ADAPTER)}
-            if adapters:
+            if adapters := lora.take_stored(weights):
                 network = new_network(notes["encoder"], notes["pretrained"])
                 lora.restore(network.encoder, adapters)
                 weights |= network.encoder.state_dict(prefix="encoder.")

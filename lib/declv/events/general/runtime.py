@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from declv.events.general.finder import FORMAT, Finder
+from declv.events.general.finder import Finder
 from declv.events.general.windows import CONVENTIONS, Scores, Window, candidates, pair_features, phrase_ends, token_rows
 from declv.events.model.calibration import Calibration
-from declv.io.models import opened
+from declv.io.models import GENERAL_FORMAT, opened
 
 # By default, ONNX Runtime reports its use to Microsoft. This must be set before it starts.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -92,6 +92,6 @@ class Runtime:
 
 
 def load_exported(folder: Path, cores: int | None = None) -> Finder:
-    with opened(folder, "general", FORMAT) as notes:
+    with opened(folder, "general", GENERAL_FORMAT) as notes:
         calibration = notes["calibration"] and Calibration(**notes["calibration"])
         return Finder(Runtime(folder, cores or all_cores()), calibration, notes["threshold"])

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from declv.errors import DeclvError
 from declv.io.bundled import GENERAL, SHIPPED
-from declv.io.models import opened
+from declv.io.models import GENERAL_FORMAT, opened
+from declv.nn import lora
 from declv.nn.pretrained import revision
 from declv.params.schema import Params
 
-_GENERAL_FORMAT, _ADAPTER = 1, "adapters."
 _SOURCES = {
     "esc": ("esc", "ecb", "real", "taught"),
     "maven": ("maven",),
@@ -37,10 +37,8 @@ def _general(params: Params) -> Start:
         raise DeclvError(
             f"train.from_general is '{name}', which is no folder. Say accurate, or name a general model's."
         )
-    with opened(folder, "general", _GENERAL_FORMAT) as notes:
-        weights = load_file(folder / "weights.safetensors")
-        adapters = {key.removeprefix(_ADAPTER): w.float() for key, w in weights.items() if key.startswith(_ADAPTER)}
-        if not adapters:
+    with opened(folder, "general", GENERAL_FORMAT) as notes:
+        if not (adapters := lora.take_stored(load_file(folder / "weights.safetensors"))):
             raise DeclvError(f"train.from_general needs a model with LoRA adapters, such as accurate; {name} has none.")
         if notes["encoder"] != params.model.encoder:
             raise DeclvError(f"train.from_general needs that model's encoder. Set model.encoder to {notes['encoder']}.")

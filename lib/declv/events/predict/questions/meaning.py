@@ -10,10 +10,10 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from declv.events.general.finder import FORMAT, SCALE
+from declv.events.general.finder import SCALE
 from declv.events.general.runtime import ENCODER, all_cores, overflows, session
 from declv.io.bundled import GENERAL
-from declv.io.models import opened
+from declv.io.models import GENERAL_FORMAT, opened
 
 _MOST_TOKENS, _BATCH, _ROUGH_BATCH = 40, 24, 2000
 _TABLE = "encoder.embeddings.word_embeddings.weight"
@@ -72,7 +72,7 @@ class Meaning:
     """Both kinds of vector have length 1."""
 
     def __init__(self) -> None:
-        with opened(folder := GENERAL / "phrases", "phrase", FORMAT):
+        with opened(folder := GENERAL / "phrases", "phrase", GENERAL_FORMAT):
             self._encoder = session(folder / ENCODER, overflows(folder))
             self._tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
             with safe_open(folder / "weights.safetensors", "np") as weights:
