@@ -80,11 +80,8 @@ def predictions(project: EventProject, variant: str, seed: int, fold: int) -> pd
 
 def recalibrated(project: EventProject, rows: pd.DataFrame) -> pd.DataFrame:
     """The control for `IN_SCORE`: one run's rows after the same regression on dev, with no evidence in it."""
-    evidence, gold = (
-        Evidence(0, 0, knowledge=False),
-        rows.assign(causal=project.corpus.pairs["causal"][rows["pair"]].array),
-    )
-    evidence.fit(gold[gold["dev"]], None)
+    gold = rows.assign(causal=project.corpus.pairs["causal"].to_numpy()[rows["pair"]])
+    (evidence := Evidence(0, 0, knowledge=False)).fit(gold[gold["dev"]], None)
     gold["score"] = evidence.scores(gold, None)
     thresholds = Thresholds.choose(gold[gold["dev"]], project.params.train.threshold)
     return gold.assign(causal=thresholds.decide(gold), system=gold["system"] + "+recalibrated")

@@ -35,7 +35,8 @@ def test_a_project_has_every_stage_with_its_data_and_none_of_the_code(tmp_path):
     (tmp_path / ".gitignore").write_text("mine")
     (tmp_path / "corpus.jsonl").write_bytes(SAMPLE.read_bytes())
     declv("init", tmp_path, "--corpus", tmp_path / "corpus.jsonl")
-    assert load_params(tmp_path / "params.yaml").corpus.path == "corpus.jsonl"
+    params = load_params(tmp_path / "params.yaml")
+    assert params.corpus.path == "corpus.jsonl" and not params.contrast.reads_triplets
     assert (tmp_path / ".gitignore").read_text().startswith("mine\n/.cache/")
     expected = read_yaml(ROOT / "dvc.yaml")
     for stage in (stage.get("do", stage) for stage in expected["stages"].values()):

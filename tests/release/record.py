@@ -48,6 +48,7 @@ def params(url):
         "model": {"encoder": "encoder", "width": 8},
         "train": {"epochs": 2},
         "energy": {"hidden": 4},
+        "contrast": {"weight": 0.5},
         "evaluate": {"resamples": 20},
         "hardware": {"device": "cpu", "precision": "float32"},
         "dialogue": {"corpora": ["own"], "count": 4},

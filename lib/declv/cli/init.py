@@ -58,7 +58,8 @@ def _fill(draft: Path, corpus: Path | None, encoding: str, causes: list[str], ca
             shutil.copyfile(corpus, draft / (name := f"corpus{ending}{'.gz' * (corpus.suffix.lower() == '.gz')}"))
         names = relation_names(BratParams(), causes, caused_by).model_dump()
         settings = {"name": "own", "format": kind, "path": name, "encoding": encoding, "brat": names}
-        values = {"corpus": settings, "split": {"protocol": "stable"}}
+        # Dev prefers no contrastive loss (docs/results.md). The sample keeps it, to show the paper's stages.
+        values = {"corpus": settings, "split": {"protocol": "stable"}, "contrast": {"weight": 0.0}}
     create_params(draft / "params.yaml", parse_params(values))
 
 
