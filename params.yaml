@@ -239,9 +239,10 @@ train:
   same_sentence_weight: 3.0
   # The latest epoch within this of the best average precision on dev is kept.
   tolerance: 0.02
-  # From dev: the threshold with the highest F1 (best_f1), or half of that F1 (half_f1), which carries over better to
-  # other stories but needs a model that has been trained to the end.
-  threshold: best_f1
+  # From dev: the threshold with the highest F1 (best_f1), or the highest that calibrated scores expect (expected_f1),
+  # which is steadier. Or half of the highest F1 (half_f1), which carries over well to other stories but needs a model
+  # that has been trained to the end.
+  threshold: expected_f1
 
 # The part of a model that finds events in raw text, for `declv predict`. No score of the pipeline depends on it.
 finder:

@@ -249,7 +249,7 @@ def _layers(value: Any) -> Any:
     return value
 
 
-ThresholdRule = Literal["best_f1", "half_f1"]
+ThresholdRule = Literal["expected_f1", "best_f1", "half_f1"]
 
 
 class TrainParams(Section):
@@ -294,9 +294,10 @@ class TrainParams(Section):
     """A pair in one sentence counts this many times in the link loss. There are far more pairs across sentences."""
     tolerance: Share = 0.02
     """The latest epoch within this of the best average precision on dev is kept."""
-    threshold: ThresholdRule = "best_f1"
-    """From dev: the threshold with the highest F1 (best_f1), or half of that F1 (half_f1), which carries over better to
-    other stories but needs a model that has been trained to the end."""
+    threshold: ThresholdRule = "expected_f1"
+    """From dev: the threshold with the highest F1 (best_f1), or the highest that calibrated scores expect
+    (expected_f1), which is steadier. Or half of the highest F1 (half_f1), which carries over well to other stories but
+    needs a model that has been trained to the end."""
 
 
 class FinderParams(Section):

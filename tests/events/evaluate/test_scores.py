@@ -30,6 +30,13 @@ def test_a_link_that_points_the_wrong_way_is_false_and_missed_unless_it_has_no_d
     assert score(GOLD, SYSTEM.assign(causal=GOLD["causal"]))["all"]["directed_f1"] == 3 / 4
 
 
+def test_average_precision_is_given_for_each_scope_with_a_link_whatever_the_decisions():
+    ranked = SYSTEM.assign(score=[0.9, 0.4, 0.8, 0.7, 0.3, 0.2], causal=False)
+    found = {scope: row["average_precision"] for scope, row in score(GOLD, ranked).items()}
+    assert found == pytest.approx({"same_sentence": 29 / 36, "cross_sentence": 1, "all": (29 / 12 + 4 / 5) / 4})
+    assert "average_precision" not in score(GOLD.drop(4), ranked.drop(4))["cross_sentence"]
+
+
 def test_no_answer_is_never_a_right_direction():
     assert score(GOLD, SYSTEM.assign(forward=np.nan))["all"]["direction_accuracy"] == 0
 

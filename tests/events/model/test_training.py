@@ -265,6 +265,33 @@ def test_thresholds_maximise_f1_in_each_scope():
     assert Thresholds.choose(dev, "best_f1").decide(dev).tolist() == dev["causal"].tolist()
 
 
+def _drawn(rng, size):
+    chance = rng.beta(0.3, 3, size)
+    return pd.DataFrame({"distance": 0, "score": chance, "causal": rng.random(size) < chance})
+
+
+def test_expected_f1_finds_the_best_threshold_of_scores_that_are_too_low():
+    dev = _drawn(np.random.default_rng(0), 200_000)
+    best = Thresholds.choose(dev, "half_f1").same_sentence
+    timid = dev.assign(score=dev["score"] / (10 - 9 * dev["score"]))
+    assert Thresholds.choose(timid, "expected_f1").same_sentence == pytest.approx(best / (10 - 9 * best), rel=0.03)
+
+
+def test_expected_f1_moves_less_than_best_f1_when_a_small_devs_scores_are_jittered():
+    rng, spreads = np.random.default_rng(0), {"expected_f1": [], "best_f1": []}
+    for _ in range(8):
+        dev = _drawn(rng, 150)
+        runs = [dev.assign(score=dev["score"] ** rng.lognormal(0, 0.15, len(dev))) for _ in range(8)]
+        for rule, own in spreads.items():
+            own.append(np.std([Thresholds.choose(run, rule).same_sentence for run in runs]))
+    assert np.mean(spreads["expected_f1"]) < np.mean(spreads["best_f1"]) / 2
+
+
+def test_expected_f1_accepts_all_of_a_scope_whose_pairs_are_all_causal():
+    dev = pd.DataFrame({"distance": [0, 0, 2, 2], "score": [0.6, 0.8, 0.1, 0.3], "causal": [True, True, False, True]})
+    assert Thresholds.choose(dev, "expected_f1").same_sentence == pytest.approx(0.3)
+
+
 def test_half_f1_takes_half_of_each_scopes_highest_f1():
     dev = pd.DataFrame({"distance": [0, 0, 2, 2], "score": [0.9, 0.8, 0.1, 0.3], "causal": [False, True, False, True]})
     thresholds = Thresholds.choose(dev, "half_f1")

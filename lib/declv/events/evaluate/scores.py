@@ -7,6 +7,7 @@ import pandas as pd
 from nltk.stem import PorterStemmer
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 
 from declv.events.data.pairs import Corpus
@@ -38,7 +39,7 @@ def score(gold: pd.DataFrame, system: pd.DataFrame, resamples: int = 0) -> dict[
 
     Direction is scored on all gold links that have one, found or not; a null `forward` is wrong. For `directed_f1`, a
     link that points the wrong way is both false and missed.
-    With `resamples`, F1 gets a 95% interval.
+    With `resamples`, F1 gets a 95% interval. A `score` gets its average precision, which no threshold moves.
     """
     result, sample = {}, Sample.of(gold["document"], resamples)
     for name, scope in scopes(gold).items():
@@ -46,6 +47,8 @@ def score(gold: pd.DataFrame, system: pd.DataFrame, resamples: int = 0) -> dict[
         row: dict[str, Any] = describe(figures, intervals=False)
         if not gold["direction"][scope].any():
             row["direction_accuracy"] = None
+        if "score" in system and gold["causal"][scope].any():
+            row["average_precision"] = float(average_precision_score(gold["causal"][scope], system["score"][scope]))
         if resamples:
             row["f1_interval"] = interval(figures["f1"])
         result[name] = row
@@ -99,7 +102,7 @@ def word_stems(corpus: Corpus, train: pd.DataFrame, dev: pd.DataFrame, test: pd.
 
 def headline(scores: dict[str, dict[str, Any]], training: list[dict[str, Any]]) -> dict[str, Any]:
     """The figures for `dvc metrics diff`, few enough for one screen. Those of `training` are means over the folds."""
-    shown = {scope: {"f1": figures["f1"]} for scope, figures in scores.items()}
+    shown = {scope: {n: own[n] for n in ("f1", "average_precision") if n in own} for scope, own in scores.items()}
     shown["all"] = {name: scores["all"][name] for name in ("precision", "recall", "f1", "directed_f1")}
     means = pd.DataFrame(training).filter(regex="^dev_(average|f1)|contrast_loss|energy").mean()
     return shown | {"training": means.to_dict()}

@@ -13,6 +13,19 @@ def logits(scores: Any) -> np.ndarray:
     return np.log(inside / (1 - inside))
 
 
+def platt(causal: Any, scores: Any) -> list[float]:
+    """The slope and the intercept of a logistic regression on the scores' logits."""
+    # Prediction runs without scikit-learn.
+    from sklearn.linear_model import LogisticRegression
+
+    fit = LogisticRegression().fit(logits(scores)[:, None], causal)
+    return [fit.coef_.item(), fit.intercept_.item()]
+
+
+def chances(scores: Any, slope: Any, intercept: Any) -> np.ndarray:
+    return 1 / (1 + np.exp(-slope * logits(scores) - intercept))
+
+
 @dataclass(frozen=True)
 class Calibration:
     """For each scope, the slope and the intercept that turn a logit into a calibrated one."""
@@ -23,15 +36,10 @@ class Calibration:
     @classmethod
     def fit(cls, dev: Any) -> "Calibration":
         """Fits a logistic regression for each scope, on a data frame's `score`, `distance` and gold `causal`."""
-        # Prediction runs without scikit-learn.
-        from sklearn.linear_model import LogisticRegression
-
         scopes = (dev[dev["distance"] == 0], dev[dev["distance"] > 0])
-        fits = (LogisticRegression().fit(logits(rows["score"])[:, None], rows["causal"]) for rows in scopes)
-        return cls(*([fit.coef_.item(), fit.intercept_.item()] for fit in fits))
+        return cls(*(platt(rows["causal"], rows["score"]) for rows in scopes))
 
     def apply(self, pairs: Any) -> np.ndarray:
         """Takes the columns `score` and `distance`, in a data frame or a dict."""
         same = np.asarray(pairs["distance"])[:, None] == 0
-        slope, intercept = np.where(same, self.same_sentence, self.cross_sentence).T
-        return 1 / (1 + np.exp(-slope * logits(pairs["score"]) - intercept))
+        return chances(pairs["score"], *np.where(same, self.same_sentence, self.cross_sentence).T)

@@ -19,7 +19,7 @@ llm_rank: {shortlist: 50, per_concept_pair: false, context_words: null}
 model: {scorer: prompt, encoder: FacebookAI/roberta-base}
 train:
   {epochs: 20, batch_size: 6, encoder_lr: 1.0e-5, head_lr: 1.0e-4, warmup: 0.0, decay: false, freeze_embeddings: false,
-   weight_decay: 0.01, frozen_layers: 0, same_sentence_weight: 1.0, tolerance: 0.0}
+   weight_decay: 0.01, frozen_layers: 0, same_sentence_weight: 1.0, tolerance: 0.0, threshold: best_f1}
 energy: {hidden: 256}
 hardware: {precision: float32}
 finder: {every_sentence: false}
