@@ -1,6 +1,6 @@
 """The packed pass against transformers' own, plain one."""
 
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 import torch
@@ -54,6 +54,18 @@ def test_vectors_and_gradients_equal_the_plain_pass(tiny, documents, kind, froze
         with patch.object(forward, "_PACK_TOKENS", pack):
             found = vectors_and_gradients(fast, documents)
         torch.testing.assert_close(found, (expected, gradients), atol=2e-4, rtol=1e-3)
+
+
+def test_padding_to_steady_shapes_changes_no_vector_gradient_or_window(tiny, documents):
+    encoder = encoder_of(tiny, "roberta")
+
+    def everything():
+        return vectors_and_gradients(encoder, documents), [output.windows for output in encoder(documents)]
+
+    expected, always = everything(), Mock(return_value=True)
+    # In float32, where rounding hides no fault.
+    with patch("declv.nn.hardware.compiles_shapes", always), patch.object(forward, "compiles_shapes", always):
+        torch.testing.assert_close(everything(), expected, atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("kind", forward.KINDS)

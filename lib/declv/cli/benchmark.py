@@ -41,6 +41,7 @@ def _pairs(documents: int, repeats: int) -> dict[str, Any]:
     # The cases' processes inherit these.
     os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_VERBOSITY="error", TQDM_DISABLE="1")
     import numpy as np
+    import torch
 
     from declv.events.data.pairs import Corpus
     from declv.events.data.project import EventProject
@@ -62,6 +63,7 @@ def _pairs(documents: int, repeats: int) -> dict[str, Any]:
         "batch_size": params.train.batch_size,
         "hardware": str(Hardware.choose(params.hardware)),
         "cores": os.cpu_count(),
+        "threads": torch.get_num_threads(),
         "repeats": repeats,
     }
     print("; ".join(f"{name}: {value}" for name, value in used.items()), end="\n\n")

@@ -24,7 +24,7 @@ from declv.nn.hardware import Hardware
 from declv.nn.loop import Schedule, Task, fit
 from declv.params.dialogue import SemParams, SemTrainParams
 
-VERSION = 1
+VERSION = 2
 """A part of the key of cached models and checkpoints. Raise it when a change to the code changes training."""
 _TUNING_BATCH = 4
 _TUNING_SAMPLE = 64

@@ -18,7 +18,7 @@ from declv.nn.features import EncoderOutput, Window
 from declv.nn.forward import KINDS, PackedPass, Pass, PlainPass
 from declv.nn.tokens import MarkedText, Piece, Tokens, tokenize
 
-VERSION = 1
+VERSION = 2
 """A part of the key of cached outputs. Raise it when a change to the code changes them."""
 _FEATURE_LAYERS = (0, 2, 4, 5, 6)
 """The layers whose hidden states make a span's features, in sixths of the encoder's depth."""

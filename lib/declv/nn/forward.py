@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from declv.nn.hardware import compiles_shapes, steady
+
 KINDS = ("bert", "roberta", "xlm-roberta")
 _PACK_TOKENS = 1024
 _KEPT_BYTES = 2 * 10**9
@@ -26,30 +28,42 @@ class Pass(NamedTuple):
     """Attention from the wanted tokens to all, with no gradient; shape (heads of all layers, wanted, tokens)."""
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor, dropout: float) -> Tensor:
+    """One sequence's attention. All have the shape (heads, tokens, width)."""
+    if not (query.requires_grad and compiles_shapes(query)):
+        return nn.functional.scaled_dot_product_attention(query[None], key[None], value[None], dropout_p=dropout)[0]
+    # In bfloat16 on a CPU, the fused kernel's backward pass takes twice as long as these plain products'.
+    queries, keys, values = (steady(part, 16) for part in (query * key.shape[2] ** -0.5, key, value))
+    padding = keys.new_zeros(keys.shape[1])
+    padding[key.shape[1] :] = -torch.inf
+    weights = nn.functional.dropout((queries @ keys.mT + padding).softmax(dim=2), dropout)
+    return (weights @ values)[:, : query.shape[1]]
+
+
 def _layer(
     layer: Any, states: Tensor, lengths: list[int], wanted: Sequence[Tensor], last: bool
 ) -> tuple[Tensor, list[Tensor]]:
     """Runs one layer on packed sequences. Returns the new hidden states, and the `wanted` tokens' attention."""
-    attention, asking, counts = layer.attention.self, states, lengths
+    attention, counts = layer.attention.self, lengths
+    asking = padded = steady(states)
     if last:
         chosen = [rows.index_select(0, places) for rows, places in zip(states.split(lengths), wanted, strict=True)]
-        asking, counts = torch.cat(chosen), list(map(len, wanted))
+        asking, counts = steady(torch.cat(chosen)), list(map(len, wanted))
 
-    def by_sequence(rows: Tensor, sizes: list[int]) -> tuple[Tensor, ...]:
-        return rows.unflatten(1, (attention.num_attention_heads, -1)).transpose(0, 1)[None].split(sizes, dim=2)
+    def by_sequence(rows: Tensor, sizes: list[int]) -> list[Tensor]:
+        parts = rows.unflatten(1, (attention.num_attention_heads, -1)).split([*sizes, len(rows) - sum(sizes)])
+        return [part.transpose(0, 1) for part in parts[:-1]]
 
     queries = by_sequence(attention.query(asking), counts)
-    keys, values = by_sequence(attention.key(states), lengths), by_sequence(attention.value(states), lengths)
+    keys, values = by_sequence(attention.key(padded), lengths), by_sequence(attention.value(padded), lengths)
     dropout, mixed, weights = attention.dropout.p if layer.training else 0.0, [], []
-    for query, key, value in zip(queries, keys, values, strict=True):
-        mixed.append(
-            nn.functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)[0].transpose(0, 1)
-        )
-    for query, key, places in zip(queries, keys, wanted, strict=True):
+    for query, key, value, places in zip(queries, keys, values, wanted, strict=True):
+        mixed.append(_attend(query, key, value, dropout).transpose(0, 1))
         with torch.no_grad():
-            logits = (query[0] if last else query[0, :, places]) @ key[0].mT
-            weights.append((logits.float() * key.shape[-1] ** -0.5).softmax(dim=-1))
-    return layer.feed_forward_chunk(layer.attention.output(torch.cat(mixed).flatten(1), asking)), weights
+            logits = steady(query if last else query[:, places], 16) @ steady(key, 16).mT
+            weights.append((logits[:, : len(places), : key.shape[1]].float() * key.shape[2] ** -0.5).softmax(dim=2))
+    output = layer.feed_forward_chunk(layer.attention.output(steady(torch.cat(mixed).flatten(1)), asking))
+    return output[: sum(counts)], weights
 
 
 def _packs(sequences: Sequence[np.ndarray]) -> Iterator[tuple[int, int]]:

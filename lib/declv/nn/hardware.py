@@ -1,8 +1,12 @@
-"""Chooses the device and the floating-point precision."""
+"""Chooses the device and the floating-point precision, and keeps a CPU fast with them."""
 
+import ctypes
+import platform
 from dataclasses import dataclass
+from functools import cache
 
 import torch
+from torch import Tensor, nn
 
 from declv.errors import DeclvError
 from declv.params.base import HardwareParams
@@ -43,3 +47,39 @@ class Hardware:
 
     def __str__(self) -> str:
         return f"{self.device.type}, {str(self.dtype).removeprefix('torch.')}"
+
+
+def compiles_shapes(tensor: Tensor) -> bool:
+    """Whether a matrix product with `tensor` is compiled anew for each shape, which takes longer than a small one runs.
+
+    That is so for bfloat16 on a CPU, where PyTorch calls oneDNN.
+    """
+    return tensor.is_cpu and torch.is_autocast_enabled("cpu")
+
+
+def steady(rows: Tensor, multiple: int = 32) -> Tensor:
+    """Where shapes are compiled, adds rows of zeros up to a `multiple`, so that the same few shapes recur."""
+    missing = -rows.shape[-2] % multiple
+    return nn.functional.pad(rows, (0, 0, 0, missing)) if missing and compiles_shapes(rows) else rows
+
+
+class SteadyLinear(nn.Linear):
+    """A linear layer for a matrix whose number of rows changes from step to step."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        # At most eight sizes lie between one power of two and the next.
+        return super().forward(steady(rows, max(32, 2 ** len(rows).bit_length() // 16)))[: len(rows)]
+
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Has glibc keep up to 1 GB of freed blocks under 32 MB, from now on.
+
+    By default it returns each step's gradients to the system, and the next step pays a fault for every page of them.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**30)):
+            ctypes.CDLL(None).mallopt(setting, size)

@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from declv.errors import DeclvError, notice
 from declv.io.files import atomic_file
-from declv.nn.hardware import Hardware
+from declv.nn.hardware import Hardware, keep_freed_memory
 
 
 @dataclass
@@ -131,6 +131,7 @@ def new_optimizer(task: Task, weight_decay: float) -> torch.optim.Optimizer:
 def run_epoch(
     task: Task, optimizer: torch.optim.Optimizer, schedule: Schedule, hardware: Hardware, seed: int, epoch: int
 ) -> dict[str, float]:
+    keep_freed_memory()
     # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
     rng = np.random.default_rng([seed, epoch])
     torch.manual_seed(rng.integers(2**62))

@@ -79,7 +79,8 @@ def test_a_trained_model_beats_the_trivial_baselines_on_documents_it_has_not_see
     names = [document.id for document in documents]
     test, dev = corpus.pairs_in(names[::3]), corpus.pairs_in(names[1::6])
     train = corpus.pairs.drop([*test.index, *dev.index])
-    values = {"model": {"encoder": "sentence-transformers/all-MiniLM-L6-v2"}, "train": {"epochs": 16}}
+    values = {"model": {"encoder": "sentence-transformers/all-MiniLM-L6-v2"}}
+    values["train"] = {"epochs": 16, "threshold": "best_f1"}  # The rule that word_stems has.
     no_triplets = pd.DataFrame(columns=["query", "positive", "negative"], dtype=np.int64)
     model, _ = train_model(corpus, train, dev, no_triplets, parse_params(values), cpu, tmp_path / "checkpoint")
     found = model.predict(corpus.by_document(test), cpu).set_index(test.index)
@@ -114,6 +115,21 @@ def test_the_loss_is_cross_entropy_plus_lambda_times_info_nce(tiny, data):
     contrast = -torch.log_softmax(-torch.stack([positive, negative]) / 0.07, dim=0)[0].mean().item()
     expected = -np.average(np.log(np.where(y, p, 1 - p)), weights=1 + (train["distance"] == 0)) + 0.5 * contrast
     assert task.loss(batch)[0].item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_in_bfloat16_the_matrix_products_keep_to_a_few_shapes(tiny, corpus):
+    no_triplets = pd.DataFrame(columns=["query", "positive", "negative"], dtype=np.int64)
+    task = Objective(trainable_scorer(params := params_of(tiny)), corpus, *[corpus.pairs] * 2, no_triplets, params)
+    hardware = Hardware.choose(HardwareParams(device="cpu", precision="bfloat16"))
+    with torch.profiler.profile(record_shapes=True) as profile:
+        for batch in task.batches(0, np.random.default_rng(0))[:4]:
+            with hardware.autocast():
+                loss, _ = task.loss(batch)
+            loss.backward()
+    products = [e for e in profile.events() if e.name in ("aten::mm", "aten::addmm", "aten::bmm")]
+    sizes = {n for e in products if "c10::BFloat16" in e.input_dtypes for shape in e.input_shapes for n in shape[-2:]}
+    widths = {n for weight in task.parameters() for n in weight.shape}
+    assert sizes - widths and all(n % 8 == 0 for n in sizes - widths)
 
 
 def test_a_sample_of_the_triplets_gives_the_same_loss_on_average(tiny, data):

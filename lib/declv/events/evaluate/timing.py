@@ -40,17 +40,22 @@ def _spread(values: list[float]) -> dict[str, float]:
 
 
 def measure(case: Case, corpus: Corpus, params: Params, repeats: int) -> dict[str, Any]:
-    """Times `repeats` runs of a case after one warm-up. One more run counts the FLOPs of its matrix products."""
+    """Times `repeats` runs of a case after one warm-up, and gives the rate of its matrix products."""
     job = case(corpus, params, Hardware.choose(params.hardware))
     first, *times = (_seconds(job) for _ in range(1 + repeats))
     peak = _peak_bytes(job.hardware.device)
+    hardware, pairs = job.hardware, job.pairs
+    if str(hardware) == "cpu, bfloat16":
+        # There the rows are padded to steady shapes, and products of padding are no work done.
+        job = case(corpus, params, Hardware(hardware.device, torch.float32))
+        job.run()
     with FlopCounterMode(display=False) as counter:
         job.run()
     return {
-        "hardware": str(job.hardware),
-        "pairs": job.pairs,
+        "hardware": str(hardware),
+        "pairs": pairs,
         "warm_up_seconds": first,
-        "pairs_a_second": _spread([job.pairs / seconds for seconds in times]),
+        "pairs_a_second": _spread([pairs / seconds for seconds in times]),
         "gflops": _spread([counter.get_total_flops() / 1e9 / seconds for seconds in times]),
         "peak_gb": peak / 1e9,
     }

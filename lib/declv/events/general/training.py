@@ -33,7 +33,7 @@ from declv.params.base import CccParams
 from declv.params.events import ContrastParams, EnergyParams, SgldParams
 from declv.params.general import RecipeParams
 
-VERSION = 2
+VERSION = 3
 """A part of the key of cached models and checkpoints. Raise it when a change to the code changes training."""
 _PARTS = 8
 """A run is cut into this many parts, with a checkpoint and a figure on dev after each."""

@@ -15,6 +15,7 @@ from declv.events.model.refiner import Refiner
 from declv.events.model.scorer import Scorer, Scores, marked
 from declv.nn.encoder import Encoder
 from declv.nn.features import FEATURES_A_HEAD, EncoderOutput, Scaler, Window
+from declv.nn.hardware import SteadyLinear
 from declv.params.events import ModelParams
 
 
@@ -59,16 +60,19 @@ class _Context(nn.Module):
 
     def __init__(self, encoder_width: int, params: ModelParams) -> None:
         super().__init__()
-        self.dropout, self.word = nn.Dropout(params.dropout), nn.Linear(encoder_width, params.width)
-        self.in_focus = nn.Sequential(nn.GELU(), nn.Linear(params.width, params.width))
+        self.dropout, self.word = nn.Dropout(params.dropout), SteadyLinear(encoder_width, params.width)
+        self.in_focus = nn.Sequential(nn.GELU(), SteadyLinear(params.width, params.width))
 
     def forward(self, window: Window, same_sentence: Tensor) -> Tensor:
         # A few of a transformer's dimensions are huge, and would set the scale of all.
         tokens = nn.functional.layer_norm(window.tokens.clamp(-2, 2), window.tokens.shape[1:])
         # One mask serves all tokens: on a CPU, drawing one for each costs about as much as the product.
         words = self.word(tokens * self.dropout(torch.ones_like(tokens[0]))).float()
-        between = (window.between() & same_sentence[:, None]).float() @ (2 * words - 2).clamp(max=20).exp()
-        return between.float().log1p() + 2 * window.focus() @ self.in_focus(words)
+        in_focus = self.in_focus(words).float()
+        # Both sizes of these two products vary, and they are too small to repay compiling.
+        with torch.autocast(words.device.type, enabled=False):
+            between = (window.between() & same_sentence[:, None]).float() @ (2 * words - 2).clamp(max=20).exp()
+            return between.log1p() + 2 * window.focus() @ in_focus
 
 
 class _Head(nn.Module):
@@ -83,18 +87,18 @@ class _Head(nn.Module):
             "attention": FEATURES_A_HEAD * encoder.heads,
         }
         self.scalers = nn.ModuleDict({name: Scaler(size) for name, size in sizes.items()})
-        self.event = nn.Sequential(nn.Dropout(params.dropout), nn.Linear(sizes["events"], self.width))
+        self.event = nn.Sequential(nn.Dropout(params.dropout), SteadyLinear(sizes["events"], self.width))
         # Terms of one event alone are computed once an event, not once a pair.
-        self.alone = nn.Linear(self.width, 2 * self.width)
-        self.together = nn.Linear(2 * self.width + sizes["cosines"], self.width, bias=False)
-        self.attention = nn.Linear(sizes["attention"], self.width)
+        self.alone = SteadyLinear(self.width, 2 * self.width)
+        self.together = SteadyLinear(2 * self.width + sizes["cosines"], self.width, bias=False)
+        self.attention = SteadyLinear(sizes["attention"], self.width)
         self.context = _Context(encoder.width, params)
-        self.from_context = nn.Linear(self.width, self.width, bias=False)
+        self.from_context = SteadyLinear(self.width, self.width, bias=False)
         self.sentences_apart = nn.Embedding(len(_STEPS) + 1, self.width)
         self.events_apart = nn.Embedding(len(_STEPS) + 1, self.width)
         for table in (self.sentences_apart, self.events_apart):
             nn.init.normal_(table.weight, std=0.1)
-        self.to_z = nn.Sequential(nn.GELU(), nn.Linear(self.width, self.width), nn.LayerNorm(self.width))
+        self.to_z = nn.Sequential(nn.GELU(), SteadyLinear(self.width, self.width), nn.LayerNorm(self.width))
         self.output = nn.Linear(self.width, 3)
 
     def _inputs(self, outputs: Sequence[EncoderOutput]) -> Tensor:

@@ -27,7 +27,7 @@ from declv.nn.hardware import Hardware
 from declv.nn.loop import Progress, Schedule, fit
 from declv.params.schema import Params
 
-VERSION = 3
+VERSION = 4
 """A part of the key of checkpoints. Raise it when a change to the code changes training."""
 _SEEDS_APART = 1_000_003
 """So that runs with nearby seeds share no head."""
