@@ -213,6 +213,17 @@ train:
   memory: false
   # With refine: also learn from dev. Turn it on once the settings are fixed, as dev's figures then flatter.
   refit: false
+  twins:
+    # Above 0, each head gets a twin, for which this many upper layers of the encoder learn, through LoRA adapters. The
+    # two are averaged. It takes several times as long to train and to predict.
+    layers: 0
+    lora_rank: 16
+    # This and the rest stand in for the params of the same names in train and model.
+    epochs: 6
+    encoder_lr: 0.001
+    weight_decay: 0.1
+    dropout: 0.2
+    event_dropout: 0.3
   epochs: 8
   # Documents for shared, pairs for prompt.
   batch_size: 2

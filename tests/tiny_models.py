@@ -19,12 +19,12 @@ def _tokenizer(folder, texts, vocabulary=1500):
     return tokenizer
 
 
-def build_encoder(folder, texts, vocabulary=1500, width=32, positions=130):
+def build_encoder(folder, texts, vocabulary=1500, width=32, positions=130, layers=1):
     size = len(_tokenizer(folder, texts, vocabulary))
     config = RobertaConfig(
         vocab_size=size,
         hidden_size=width,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=2 * width,
         max_position_embeddings=positions,

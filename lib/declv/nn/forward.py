@@ -90,6 +90,21 @@ class PlainPass:
             yield Pass(states, torch.cat([layer.detach()[0, :, places] for layer in output.attentions]).float())
 
 
+class _Kept(dict[tuple[bytes, bytes], Pass]):
+    """The frozen layers' output, by sequence and wanted tokens, while there is room."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        super().clear()
+        self._room = _KEPT_BYTES
+
+    def offer(self, key: tuple[bytes, bytes], lower: Pass) -> None:
+        if (size := sum(part.nbytes for part in (*lower.states.values(), lower.attention))) <= self._room:
+            self[key], self._room = lower, self._room - size
+
+
 class PackedPass:
     """A forward pass that concatenates sequences without padding, and runs the last layer only on wanted tokens.
 
@@ -104,8 +119,7 @@ class PackedPass:
 
     def freeze(self, layers: int) -> None:
         """Freezes the embeddings and the lowest `layers`, if any, and caches their output. 0 clears the cache."""
-        self._count, self._room = layers, _KEPT_BYTES
-        self._kept: dict[tuple[bytes, bytes], Pass] = {}
+        self._count, self.kept = layers, _Kept()
         self.frozen: list[nn.Module] = [self._embeddings, *self.layers[:layers]] if layers else []
         for module in self.frozen:
             module.requires_grad_(False).eval()
@@ -129,12 +143,13 @@ class PackedPass:
 
     def _lower(self, ids: np.ndarray, places: np.ndarray, layers: int) -> Pass:
         """Embeds one sequence and runs the lowest `layers`. It runs alone, so the cached output depends on no batch."""
-        if layers and (ids.tobytes(), places.tobytes()) in self._kept:
-            return self._kept[ids.tobytes(), places.tobytes()]
+        key = ids.tobytes(), places.tobytes()
+        if layers and key in self.kept:
+            return self.kept[key]
         states = self._embeddings(self._tensor(ids[None]))[0]
         (lower,) = self._through([Pass({0: states}, states.new_empty(0, len(places), len(ids)))], [places], 0, layers)
-        if layers and (size := sum(t.nbytes for t in (*lower.states.values(), lower.attention))) <= self._room:
-            self._kept[ids.tobytes(), places.tobytes()], self._room = lower, self._room - size
+        if layers:
+            self.kept.offer(key, lower)
         return lower
 
     def __call__(self, sequences: Sequence[np.ndarray], wanted: Sequence[np.ndarray], depth: int) -> Iterator[Pass]:

@@ -252,6 +252,19 @@ def _layers(value: Any) -> Any:
 ThresholdRule = Literal["expected_f1", "best_f1", "half_f1"]
 
 
+class TwinParams(Section):
+    layers: Natural = 0
+    """Above 0, each head gets a twin, for which this many upper layers of the encoder learn, through LoRA adapters.
+    The two are averaged. It takes several times as long to train and to predict."""
+    lora_rank: Count = 16
+    epochs: Count = 6
+    """This and the rest stand in for the params of the same names in train and model."""
+    encoder_lr: Weight = 1e-3
+    weight_decay: Weight = 0.1
+    dropout: Dropout = 0.2
+    event_dropout: Dropout = 0.3
+
+
 class TrainParams(Section):
     from_shipped: bool = False
     """Start from the package's trained model, which helps a small corpus. It needs FacebookAI/roberta-base."""
@@ -268,6 +281,7 @@ class TrainParams(Section):
     training documents' stories, and can harm where they don't."""
     refit: bool = False
     """With refine: also learn from dev. Turn it on once the settings are fixed, as dev's figures then flatter."""
+    twins: TwinParams = TwinParams()
     epochs: Count = 8
     batch_size: Count = 2
     """Documents for shared, pairs for prompt."""

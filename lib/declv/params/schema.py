@@ -109,6 +109,10 @@ class Params(Section):
     def _one_encoder_for_all_heads(self) -> Self:
         if self.train.heads > 1 and self.train.frozen_layers != "all":
             raise ValueError("train.heads above 1 share a fixed encoder. Set it to 1, or train.frozen_layers to all")
+        if self.train.twins.layers and self.train.frozen_layers != "all":
+            raise ValueError("train.twins stand beside a fixed encoder. Set train.frozen_layers to all")
+        if self.train.twins.layers and self.train.from_shipped:
+            raise ValueError("the shipped model has no twins to start from. Turn train.from_shipped or train.twins off")
         return self
 
     @model_validator(mode="after")

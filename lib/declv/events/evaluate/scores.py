@@ -102,7 +102,8 @@ def word_stems(corpus: Corpus, train: pd.DataFrame, dev: pd.DataFrame, test: pd.
 
 def headline(scores: dict[str, dict[str, Any]], training: list[dict[str, Any]]) -> dict[str, Any]:
     """The figures for `dvc metrics diff`, few enough for one screen. Those of `training` are means over the folds."""
-    shown = {scope: {n: own[n] for n in ("f1", "average_precision") if n in own} for scope, own in scores.items()}
+    briefly = ["f1", "average_precision"]
+    shown = {scope: {name: own[name] for name in briefly if name in own} for scope, own in scores.items()}
     shown["all"] = {name: scores["all"][name] for name in ("precision", "recall", "f1", "directed_f1")}
     means = pd.DataFrame(training).filter(regex="^dev_(average|f1)|contrast_loss|energy").mean()
     return shown | {"training": means.to_dict()}

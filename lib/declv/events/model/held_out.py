@@ -58,11 +58,12 @@ def add_refiner(
         torch.manual_seed(params.seed)
         refiner = Refiner(Memory.of(groups, vectors, labels[:, 0] > 0) if vectors else None).to(hardware.device)
         unit, drafts = _units(corpus, pairs, params).loc[[group.ids[0] for group in groups]].to_numpy(), list[Draft]()
-        for head, own in zip(scorer.eval().heads, by_head, strict=True):
+        scorer.eval()
+        for head, own in enumerate(by_head):
             for group in own:
                 (output,) = outputs = scorer.encoder([marked(group)])
                 recalled = refiner.recall(group, output.vectors, unit == unit[len(drafts)])
-                drafts.append(Draft.of(group, head.scores([group], outputs), slice(None), recalled))
+                drafts.append(Draft.of(group, scorer.head_scores(head, [group], outputs), slice(None), recalled))
 
     train_refiner(refiner, drafts, labels, weights, hardware, params.seed)
     scorer.refiner = refiner.eval()

@@ -142,14 +142,21 @@ class _Head(nn.Module):
         return Scores(link, forward, z, same, lambda: self.event[1](inputs), lambda: vectors(whole))
 
 
-def _mean_chance(logits: Sequence[Any]) -> Any:
-    return None if logits[0] is None else torch.stack(list(logits)).sigmoid().mean(dim=0).logit(eps=1e-7)
+def _mean(every: Sequence[Scores]) -> Scores:
+    """The first's vectors, with the mean of all the probabilities."""
+    logits: dict[str, Any] = {n: [getattr(one, n) for one in every] for n in ("link", "forward", "same_event")}
+    means: dict[str, Any] = {
+        name: torch.stack(own).sigmoid().mean(dim=0).logit(eps=1e-7)
+        for name, own in logits.items()
+        if own[0] is not None
+    }
+    return every[0]._replace(**means)
 
 
 class SharedScorer(_Head, Scorer):
     """The encoder and a head. The probabilities of further heads, its `peers`, are averaged with that one's.
 
-    A `refiner` first corrects each head's.
+    Before that, each head's are averaged with those of its twin, if there are `twins`, and corrected by the `refiner`.
     """
 
     one_pass_a_pair = False
@@ -157,6 +164,7 @@ class SharedScorer(_Head, Scorer):
     def __init__(self, encoder: Encoder, params: ModelParams) -> None:
         super().__init__(encoder, params)
         self.encoder, self.peers = encoder, nn.ModuleList()
+        self.twins: Any = nn.ModuleList()
         self.refiner: Refiner | None = None
 
     @property
@@ -184,17 +192,19 @@ class SharedScorer(_Head, Scorer):
     def event_vectors(self, group: DocumentPairs) -> Tensor:
         return self._hidden(self.event(self._inputs(self.encoder([marked(group)])))).float()
 
+    def head_scores(self, number: int, groups: Sequence[DocumentPairs], outputs: Sequence[EncoderOutput]) -> Scores:
+        own = self.heads[number].scores(groups, outputs)
+        return _mean([own, self.twins[number](groups)]) if self.twins else own
+
     def forward(self, groups: Sequence[DocumentPairs]) -> Scores:
         outputs = self.encoder(list(map(marked, groups)))
-        every = [head.scores(groups, outputs) for head in self.heads]
+        every = [self.head_scores(number, groups, outputs) for number in range(len(self.heads))]
+        if self.twins:
+            # They shared one pass through the lower layers, which no later batch needs.
+            self.twins[0].encoder.packed.kept.clear()
         if len(every) == 1:
             return every[0]
-        if self.refiner:
-            every = self.refiner.refined(groups, outputs, every)
-        means = {
-            name: _mean_chance([getattr(one, name) for one in every]) for name in ("link", "forward", "same_event")
-        }
-        return every[0]._replace(**means)
+        return _mean(self.refiner.refined(groups, outputs, every) if self.refiner else every)
 
     def probabilities(self, groups: Sequence[DocumentPairs], scores: Scores) -> np.ndarray:
         link = super().probabilities(groups, scores)

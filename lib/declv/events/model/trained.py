@@ -23,6 +23,7 @@ from declv.events.model.refiner import Refiner
 from declv.events.model.scorer import Scorer
 from declv.events.model.shared import SharedScorer
 from declv.events.model.thresholds import Thresholds
+from declv.events.model.twins import TwinSize, add_twin, own_weights
 from declv.io.models import opened, write_notes
 from declv.nn import lora
 from declv.nn.encoder import Encoder
@@ -31,8 +32,9 @@ from declv.nn.hardware import Hardware
 from declv.nn.pretrained import load_weights, loading, pinned, stored_as
 from declv.params.events import EnergyParams, ModelParams
 
-FORMAT = 3
-"""A model with a refiner or evidence has 3, and one with several heads 2. The rest have 1, which declv 0.1 reads."""
+FORMAT = 4
+"""A model with twins has 4, one with a refiner or evidence 3, and one with several heads 2. The rest have 1, which
+declv 0.1 reads."""
 _STORED_NAMES = {
     "scorer.attention": "scorer.clues",
     "scorer.scalers.attention": "scorer.scalers.clues",
@@ -77,6 +79,7 @@ class Model:
     adapters: dict[str, Tensor]
     calibration: Calibration | None = None
     evidence: Evidence | None = None
+    twins: TwinSize | None = None
 
     @property
     def encoder_tuned(self) -> bool:
@@ -119,9 +122,12 @@ class Model:
     def _weights(self) -> nn.Module:
         scorer: nn.Module = self.scorer
         if self.pretrained:
-            scorer = nn.ModuleDict({name: part for name, part in scorer.named_children() if name != "encoder"})
+            shared = ("encoder", "twins")
+            scorer = nn.ModuleDict({name: part for name, part in scorer.named_children() if name not in shared})
         parts = {"scorer": scorer, "energy": self.energy, "finder": self.finder, "centre": self.centre}
         parts |= {"evidence": self.evidence} if self.evidence else {}
+        if self.twins:
+            parts["twins"] = nn.ModuleList(map(own_weights, self.scorer.get_submodule("twins").children()))
         stored_as(weights := nn.ModuleDict(parts), _STORED_NAMES)
         return weights
 
@@ -132,8 +138,10 @@ class Model:
             parts["memory"] = refiner.memory and refiner.memory.size
         if self.evidence:
             parts["evidence"] = {"pairs": self.evidence.pairs, "knowledge": self.evidence.knowledge}
+        if self.twins:
+            return {"format": FORMAT, "heads": self.heads, **parts, "twins": self.twins._asdict()}
         if parts or self.heads > 1:
-            return {"format": FORMAT if parts else 2, "heads": self.heads, **parts}
+            return {"format": 3 if parts else 2, "heads": self.heads, **parts}
         return {"format": 1}
 
     def save(self, folder: Path) -> None:
@@ -170,14 +178,18 @@ class Model:
         else:
             network = _KINDS[params.scorer][1].from_config(AutoConfig.from_pretrained(folder))
             scorer = _scorer(network, str(folder), params)
+        adapters = load_file(folder / "adapters.safetensors") if notes["adapters"] else {}
+        lora.restore(scorer.encoder.network, adapters)
+        twins = TwinSize(**notes["twins"]) if "twins" in notes else None
         if isinstance(scorer, SharedScorer):
             for _ in range(notes.get("heads", 1) - 1):
                 scorer.add_peer()
+            if twins:
+                for _ in scorer.heads:
+                    add_twin(scorer, twins, params)
             if "memory" in notes:
                 events, links = notes["memory"] or (0, 0)
                 scorer.refiner = Refiner(Memory(events, links, scorer.encoder.width) if events else None)
-        adapters = load_file(folder / "adapters.safetensors") if notes["adapters"] else {}
-        lora.restore(scorer.encoder.network, adapters)
         model = cls(
             scorer=scorer.eval(),
             energy=Energy(scorer.width, energy),
@@ -192,6 +204,7 @@ class Model:
             adapters=adapters,
             calibration=notes["calibration"] and Calibration(**notes["calibration"]),
             evidence=Evidence(width=scorer.width, **notes["evidence"]) if "evidence" in notes else None,
+            twins=twins,
         )
         load_model(model._weights(), folder / "weights.safetensors")
         return model

@@ -19,6 +19,7 @@ from declv.events.model.shared import SharedScorer, check_chains
 from declv.events.model.start import Start, start_of
 from declv.events.model.thresholds import Thresholds
 from declv.events.model.trained import Model, new_scorer
+from declv.events.model.twins import TwinSize, add_twin
 from declv.io.bundled import SHIPPED
 from declv.io.cache import Cache
 from declv.nn import lora
@@ -87,6 +88,27 @@ def _train_heads(
     return task, progress
 
 
+def _train_twins(
+    scorer: SharedScorer,
+    corpus: Corpus,
+    splits: Sequence[tuple[pd.DataFrame, pd.DataFrame]],
+    triplets: pd.DataFrame,
+    params: Params,
+    hardware: Hardware,
+    checkpoint: Path,
+) -> None:
+    """Trains a twin on each head's split."""
+    twins = params.train.twins
+    model = params.model.model_copy(update=twins.model_dump(include={"dropout", "event_dropout"}))
+    train = params.train.model_copy(update=twins.model_dump(include={"epochs", "encoder_lr", "weight_decay"}))
+    for number, split in enumerate(splits):
+        notice(f"Twin {number + 1} of {len(splits)}")
+        torch.manual_seed(seed := params.seed + (len(splits) + number) * _SEEDS_APART)
+        twin = add_twin(scorer, TwinSize(twins.layers, twins.lora_rank), model)
+        own = params.model_copy(update={"model": model, "train": train, "seed": seed})
+        _train_heads(twin, corpus, [split], triplets, own, hardware, [checkpoint.with_suffix(f".twin-{number}")])
+
+
 def train_model(
     corpus: Corpus,
     train: pd.DataFrame,
@@ -109,6 +131,7 @@ def train_model(
     checkpoints = [checkpoint, *(checkpoint.with_suffix(f".{head}") for head in range(1, settings.heads))]
 
     scorer = trainable_scorer(params, cache, start).to(hardware.device)
+    (twins := TwinSize(settings.twins.layers, settings.twins.lora_rank)).check(scorer.encoder)
     # A trained head keeps the feature scalers that it was trained with.
     if shipped := Model.load(SHIPPED) if settings.from_shipped else None:
         scorer.load_state_dict(shipped.scorer.state_dict())
@@ -117,6 +140,8 @@ def train_model(
             scorer.prepare(corpus.by_document(train))
     task, progress = _train_heads(scorer, corpus, splits, triplets, params, hardware, checkpoints)
     adapters = start.adapters or lora.merge(scorer.encoder.network)
+    if twins.layers and isinstance(scorer, SharedScorer):
+        _train_twins(scorer, corpus, splits, triplets, params, hardware, checkpoint)
     scored = (
         [add_refiner(scorer, corpus, parts, params, hardware)] if parts and isinstance(scorer, SharedScorer) else []
     )
@@ -138,6 +163,7 @@ def train_model(
     small = scorer.encoder.fixed or (bool(adapters) and params.model.scorer == "shared")
     notes = {"pairs": len(learned), "hardware": str(hardware), "from_shipped": settings.from_shipped}
     notes |= {"from_general": settings.from_general} if settings.from_general else {}
+    notes |= {"twin_layers": twins.layers} if twins.layers else {}
     model = Model(
         scorer=scorer,
         energy=task.energy,
@@ -150,6 +176,7 @@ def train_model(
         training=notes | progress.history[progress.chosen_epoch - 1] | figures | found,
         pretrained=start.revision if small else None,
         adapters=adapters if small else {},
+        twins=twins if twins.layers else None,
     )
     return model, progress.history
 
