@@ -1,6 +1,6 @@
 """A head's twin: a second head, for which the encoder's upper layers learn too.
 
-A fixed encoder does better across sentences and a learning one within them, and their mean beats both.
+A fixed encoder and a learning one err on different pairs, so their mean beats both.
 """
 
 from copy import deepcopy
