@@ -25,6 +25,8 @@ def ran(output):
 @pytest.fixture(scope="module")
 def repo(tmp_path_factory, tiny):
     folder = make_project(tmp_path_factory.mktemp("repo"), tiny)
+    # The tiny model learns so little that expected_f1 calls every pair causal, and no experiment would move F1.
+    set_params(folder, train={"threshold": "best_f1"})
     for name in ("lib", "stages"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "fast", "phrases"))
     for command in (
